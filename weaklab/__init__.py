@@ -10,38 +10,62 @@ if TYPE_CHECKING:
     from weaklab.core.labels import NONE, all_of, not_, one_of
     from weaklab.core.votes import Votes
     from weaklab.denoise.label_model import LabelModel
+    from weaklab.discover.bootstrap import bootstrap
+    from weaklab.discover.model_votes import model_votes
+    from weaklab.discover.propagation import propagate_types
+    from weaklab.discover.triples import triples
+    from weaklab.functions.dependency_patterns import dependency_pattern
+    from weaklab.functions.facts import kb_facts
     from weaklab.functions.hearst import hearst
     from weaklab.functions.knowledge_base import kb_lookup
     from weaklab.functions.mention import Document, Mention
+    from weaklab.functions.pair import Pair
+    from weaklab.functions.prompt import prompt
     from weaklab.functions.python import labeling_function
     from weaklab.functions.regex import regex, rules
+    from weaklab.functions.similar import similar_to
     from weaklab.functions.snorkel import from_snorkel
+    from weaklab.functions.templates import template
     from weaklab.functions.token_patterns import token_pattern
     from weaklab.functions.vote_tables import crowd, vote_table
+    from weaklab.graph.resolve import resolve
+    from weaklab.knowledge_graph import Graph
     from weaklab.models.model import Model, load
     from weaklab.project import Project
 
 __all__ = [
     "NONE",
     "Document",
+    "Graph",
     "LabelModel",
     "Mention",
     "Model",
+    "Pair",
     "Project",
     "Votes",
     "WeaklabError",
     "all_of",
+    "bootstrap",
     "crowd",
+    "dependency_pattern",
     "from_snorkel",
     "hearst",
+    "kb_facts",
     "kb_lookup",
     "labeling_function",
     "load",
+    "model_votes",
     "not_",
     "one_of",
+    "prompt",
+    "propagate_types",
     "regex",
+    "resolve",
     "rules",
+    "similar_to",
+    "template",
     "token_pattern",
+    "triples",
     "vote_table",
 ]
 
@@ -51,14 +75,26 @@ _MODULES = {
     "core.labels": ["NONE", "all_of", "not_", "one_of"],
     "core.votes": ["Votes"],
     "denoise.label_model": ["LabelModel"],
+    "discover.bootstrap": ["bootstrap"],
+    "discover.model_votes": ["model_votes"],
+    "discover.propagation": ["propagate_types"],
+    "discover.triples": ["triples"],
+    "functions.dependency_patterns": ["dependency_pattern"],
+    "functions.facts": ["kb_facts"],
     "functions.hearst": ["hearst"],
     "functions.knowledge_base": ["kb_lookup"],
     "functions.mention": ["Document", "Mention"],
+    "functions.pair": ["Pair"],
+    "functions.prompt": ["prompt"],
     "functions.python": ["labeling_function"],
     "functions.regex": ["regex", "rules"],
+    "functions.similar": ["similar_to"],
     "functions.snorkel": ["from_snorkel"],
+    "functions.templates": ["template"],
     "functions.token_patterns": ["token_pattern"],
     "functions.vote_tables": ["crowd", "vote_table"],
+    "graph.resolve": ["resolve"],
+    "knowledge_graph": ["Graph"],
     "models.model": ["Model", "load"],
     "project": ["Project"],
 }

@@ -40,7 +40,7 @@ def options(
     context.obj = folder, scheduler
 
 
-def _project(context: Context) -> "Project":
+def project_of(context: Context) -> "Project":
     from weaklab.project import Project
 
     folder, scheduler = context.obj
@@ -51,7 +51,7 @@ def _project(context: Context) -> "Project":
 def init(
     context: Context,
     folder: Annotated[Path, Argument(metavar="DIR")],
-    task: Annotated[str, Option(help="What gets a label: mentions or texts.")] = "mentions",
+    task: Annotated[str, Option(help="What gets a label: mentions, pairs or texts.")] = "mentions",
     labels: Annotated[Path | None, Option(help="A file with one label a line.")] = None,
     encoder: Annotated[str | None, Option(help="A hub name, a folder, or none.")] = None,
     pipeline: Annotated[str | None, Option(help="spaCy's; blank:en by default.")] = None,
@@ -75,7 +75,7 @@ def ingest(
     id: IdField = None,
 ) -> None:
     """Add documents."""
-    echo(_project(context).ingest(*paths, split=split, replace=replace, text=text, id=id))
+    echo(project_of(context).ingest(*paths, split=split, replace=replace, text=text, id=id))
 
 
 @app.command()
@@ -83,7 +83,7 @@ def remove(context: Context, ids: Annotated[list[str], Argument(metavar="ID...")
     """Remove documents, with their gold."""
     from weaklab.core.wording import counted
 
-    echo(f"Removed {counted(_project(context).remove(ids), 'document')}.")
+    echo(f"Removed {counted(project_of(context).remove(ids), 'document')}.")
 
 
 @app.command()
@@ -95,34 +95,34 @@ def gold(
     ] = False,
 ) -> None:
     """Add known labels."""
-    echo(_project(context).gold(file, complete=complete))
+    echo(project_of(context).gold(file, complete=complete))
 
 
 @labels_app.command()
 def add(context: Context, names: Annotated[list[str], Argument(metavar="LABEL...")]) -> None:
     """Add labels."""
-    _project(context).add_labels(names)
+    project_of(context).add_labels(names)
     echo(f"Added {', '.join(names)}.")
 
 
 @labels_app.command()
 def rename(context: Context, old: str, new: str) -> None:
     """Rename a label and those below it, in the settings and the gold."""
-    _project(context).rename_label(old, new)
+    project_of(context).rename_label(old, new)
     echo(f"Renamed {old} to {new}. Change it in the functions and their files too.")
 
 
 @app.command()
 def status(context: Context, as_json: Json = False) -> None:
     """Show what is out of date, and why."""
-    report = _project(context).status()
+    report = project_of(context).status()
     echo(json.dumps(asdict(report), indent=2) if as_json else report)
 
 
 @app.command()
 def apply(context: Context) -> None:
     """Run the labeling functions that are new or have changed."""
-    echo(_project(context).apply())
+    echo(project_of(context).apply())
 
 
 @app.command()
@@ -130,13 +130,13 @@ def summary(context: Context, as_json: Json = False) -> None:
     """Show each function's coverage, conflict and accuracy."""
     from weaklab.cli.printing import print_summary
 
-    print_summary(_project(context).summary(), as_json)
+    print_summary(project_of(context).summary(), as_json)
 
 
 @app.command()
 def fit(context: Context) -> None:
     """Fit the label model, and label every candidate."""
-    echo(_project(context).fit())
+    echo(project_of(context).fit())
 
 
 @app.command()
@@ -145,7 +145,7 @@ def train(
     output: Annotated[Path | None, Option("--output", "-o", help="Save it here too.")] = None,
 ) -> None:
     """Train a model on the labels."""
-    model = _project(context).train()
+    model = project_of(context).train()
     if output:
         model.save(output)
     echo(f"Trained the model{f' and saved it as {output}' if output else ''}.")
@@ -154,7 +154,7 @@ def train(
 @app.command()
 def run(context: Context) -> None:
     """Apply, fit and train, doing only what is out of date."""
-    for report in _project(context).run():
+    for report in project_of(context).run():
         echo(report)
 
 
@@ -169,14 +169,14 @@ def evaluate(
     """Score the labels, the baselines and the model against gold."""
     from weaklab.cli.printing import print_scores
 
-    scores = _project(context).evaluate(split=split, by_label=by_label, compare=compare or ())
+    scores = project_of(context).evaluate(split=split, by_label=by_label, compare=compare or ())
     print_scores(scores, as_json)
 
 
 @app.command()
 def report(context: Context, output: Output = Path("report.html")) -> None:
     """Write one HTML page that shows the whole project."""
-    echo(f"Wrote {_project(context).report(output)}.")
+    echo(f"Wrote {project_of(context).report(output)}.")
 
 
 @app.command()
@@ -185,7 +185,7 @@ def export(
     context: Context, output: Annotated[Path, Argument(metavar="OUT")], **options: Any
 ) -> None:
     """Write a training set."""
-    echo(_project(context).export(output, **options))
+    echo(project_of(context).export(output, **options))
 
 
 @app.command()
@@ -199,7 +199,7 @@ def label(
     **options: Any,
 ) -> None:
     """Label another corpus with the functions and the label model."""
-    echo(_project(context).label(*paths, output=output, text=text, id=id, **options))
+    echo(project_of(context).label(*paths, output=output, text=text, id=id, **options))
 
 
 @app.command()
@@ -213,4 +213,4 @@ def predict(
     **options: Any,
 ) -> None:
     """Label a corpus with the trained model alone."""
-    echo(_project(context).predict(*paths, output=output, text=text, id=id, **options))
+    echo(project_of(context).predict(*paths, output=output, text=text, id=id, **options))

@@ -1,0 +1,1 @@
+"""Supervision that needs little more than the corpus itself."""

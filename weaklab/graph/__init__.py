@@ -1,0 +1,1 @@
+"""Entities and facts: resolving, querying and inferring them."""
