@@ -1,0 +1,1 @@
+"""The parts of entity resolution: block, weigh the votes on each pair, partition."""
