@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from weaklab.core.votes import Votes
     from weaklab.denoise.label_model import LabelModel
     from weaklab.discover.bootstrap import bootstrap
+    from weaklab.discover.extraction.function import relation_phrases
+    from weaklab.discover.extraction.groups import relation_groups
     from weaklab.discover.model_votes import model_votes
     from weaklab.discover.propagation import propagate_types
     from weaklab.discover.triples import triples
@@ -60,6 +62,8 @@ __all__ = [
     "prompt",
     "propagate_types",
     "regex",
+    "relation_groups",
+    "relation_phrases",
     "resolve",
     "rules",
     "similar_to",
@@ -76,6 +80,8 @@ _MODULES = {
     "core.votes": ["Votes"],
     "denoise.label_model": ["LabelModel"],
     "discover.bootstrap": ["bootstrap"],
+    "discover.extraction.function": ["relation_phrases"],
+    "discover.extraction.groups": ["relation_groups"],
     "discover.model_votes": ["model_votes"],
     "discover.propagation": ["propagate_types"],
     "discover.triples": ["triples"],

@@ -15,10 +15,12 @@ import polars as pl
 from weaklab.apply.file_watch import Reads, watching_files
 from weaklab.apply.plan import Plan
 from weaklab.apply.user_code import ONE_AT_A_TIME
-from weaklab.core.arrays import find_sorted
 from weaklab.core.candidates import Candidates
 from weaklab.core.errors import StoreError, WeaklabError
+from weaklab.core.pairs import candidates_at
 from weaklab.core.shard import Shard
+from weaklab.core.tasks import place_columns
+from weaklab.corpus.pairing import open_places
 from weaklab.functions.base import Pass
 from weaklab.functions.python import PythonFunction
 
@@ -63,7 +65,7 @@ class Engine:
         earlier: Cast | None = None,
         unchanged: Collection[str] = (),
     ) -> tuple[Cast, Log]:
-        """`found` has the spans that are candidates whatever the functions say; None keeps those of
+        """`found` has the places of candidates whatever the functions say; None keeps those of
         `earlier`. The `unchanged` functions keep their `earlier` votes.
         """
         log = Log()
@@ -87,11 +89,9 @@ class Engine:
         """Move the kept votes to their new rows, and ask their functions about the unseen ones."""
         if candidates is earlier.candidates:
             return [earlier.votes]
-        new_row = find_sorted(earlier.candidates.packed, candidates.packed).astype(np.int32)
+        new_row = candidates.rows_of(earlier.candidates.table).astype(np.int32)
         stays = np.flatnonzero(new_row >= 0)
-        same_type = earlier.candidates.table["type"][stays].eq_missing(
-            candidates.table["type"][new_row[stays]]
-        )
+        same_type = earlier.candidates.types[stays].eq_missing(candidates.types[new_row[stays]])
         is_seen = np.zeros(len(candidates), bool)
         is_seen[new_row[stays]] = same_type.to_numpy()
         kept = earlier.votes.with_columns(row=new_row[earlier.votes["row"].to_numpy()])
@@ -110,15 +110,13 @@ class Engine:
         matches: list[pl.DataFrame],
     ) -> Candidates:
         """The candidates, with the column `found` marking those that no function had to propose."""
-        if self.plan.scope.task == "texts":
+        task = self.plan.scope.task
+        if task == "texts":
             return (
                 earlier.candidates if earlier and found is None else Candidates.of_documents(shard)
             )
-        proposed = [part.drop_nulls("label").select("start", "end") for part in matches]
-        proposed = [
-            part.filter(~shard.has_given_spans[shard.doc_at(part["start"].to_numpy())])
-            for part in proposed
-        ]
+        columns = place_columns(task)
+        proposed = [open_places(shard, task, m.drop_nulls("label")[columns]) for m in matches]
         if earlier:
             table = earlier.candidates.table
             is_wanted = np.zeros(len(table), bool)
@@ -128,20 +126,19 @@ class Engine:
                 if is_wanted.all() and not any(map(len, proposed)):
                     return earlier.candidates
                 found = table.filter("found")
-            proposed.append(table.filter(is_wanted).select("start", "end"))
+            proposed.append(open_places(shard, task, table.filter(is_wanted)[columns]))
         assert found is not None
-        spans = pl.concat([found.select("start", "end", "type"), *proposed], how="diagonal")
-        candidates = Candidates.of_spans(shard, spans)
-        rows = candidates.rows_of_spans(found["start"].to_numpy(), found["end"].to_numpy())
-        is_found = np.bincount(rows, minlength=len(candidates)) > 0
+        candidates = candidates_at(shard, task, pl.concat([found, *proposed], how="diagonal"))
+        is_found = np.ones(len(candidates), bool)
+        if any(map(len, proposed)):
+            is_found = np.bincount(candidates.rows_of(found), minlength=len(candidates)) > 0
         candidates.table = candidates.table.with_columns(found=is_found)
         return candidates
 
     def _place(self, matches: pl.DataFrame, candidates: Candidates, log: Log) -> pl.DataFrame:
         """Turn matches into votes on the candidates that they are, or in a text, lie in."""
-        start, end = matches["start"].to_numpy(), matches["end"].to_numpy()
-        is_texts = candidates.task == "texts"
-        row = candidates.shard.doc_at(start) if is_texts else candidates.rows_of_spans(start, end)
+        is_texts, shard = candidates.task == "texts", candidates.shard
+        row = shard.doc_at(matches["start"].to_numpy()) if is_texts else candidates.rows_of(matches)
         votes = matches.with_columns(row=pl.Series(row, dtype=pl.Int32)).select(*CAST_SCHEMA)
         placed = votes.filter(pl.col("row") >= 0).drop_nulls("label")
         if not len(votes) or not self.plan.functions[name := votes["function"][0]].is_table:
@@ -149,7 +146,8 @@ class Engine:
         foreign = votes["label"].null_count()
         log.left_out[name, "made for another text with the same id"] += foreign
         unplaced = len(votes) - len(placed) - foreign
-        log.left_out[name, "on spans that their document does not list"] += unplaced
+        noun = "pairs" if candidates.task == "pairs" else "spans"
+        log.left_out[name, f"on {noun} that their document does not list"] += unplaced
         return placed
 
     def _run(self, names: list[str], subject: Any, log: Log) -> list[pl.DataFrame]:

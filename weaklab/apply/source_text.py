@@ -29,6 +29,9 @@ _CONSTRUCTORS = {
     "TokenPattern": "token_pattern",
     "Crowd": "crowd",
     "VoteTable": "vote_table",
+    "Facts": "kb_facts",
+    "Template": "template",
+    "DependencyPattern": "dependency_pattern",
 }
 
 

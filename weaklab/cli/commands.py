@@ -13,9 +13,9 @@ from weaklab.cli.options import Corpus, IdField, Json, Output, TextField, with_e
 if TYPE_CHECKING:
     from weaklab.project import Project
 
-_STYLE = {"no_args_is_help": True, "rich_markup_mode": None}
-app = Typer(add_completion=False, pretty_exceptions_enable=False, **_STYLE)  # type: ignore[arg-type]
-labels_app = Typer(help="Add or rename labels.", **_STYLE)  # type: ignore[arg-type]
+_STYLE: dict[str, Any] = {"no_args_is_help": True, "rich_markup_mode": None}
+app = Typer(add_completion=False, pretty_exceptions_enable=False, **_STYLE)
+labels_app = Typer(**_STYLE)
 app.add_typer(labels_app, name="labels")
 
 
@@ -96,6 +96,11 @@ def gold(
 ) -> None:
     """Add known labels."""
     echo(project_of(context).gold(file, complete=complete))
+
+
+@labels_app.callback()
+def labels() -> None:
+    """Add or rename labels."""
 
 
 @labels_app.command()

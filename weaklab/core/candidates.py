@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
@@ -26,6 +26,8 @@ class Candidates:
 
     `table` has the shard offsets named in `FIELDS`, and `type`, which may be null.
     """
+
+    fields: ClassVar[dict[str, tuple[str, str]]] = FIELDS
 
     def __init__(self, shard: Shard, task: str, table: pl.DataFrame) -> None:
         self.shard, self.task, self.table = shard, task, table
@@ -68,9 +70,9 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.table)
 
-    def take(self, rows: Array) -> Candidates:
+    def take(self, rows: Array) -> Self:
         """Keep these rows, given in rising order."""
-        return Candidates(self.shard, self.task, self.table[rows])
+        return type(self)(self.shard, self.task, self.table[rows])
 
     @cached_property
     def start(self) -> Array:
@@ -79,6 +81,10 @@ class Candidates:
     @cached_property
     def end(self) -> Array:
         return self.table["end"].to_numpy()
+
+    @property
+    def types(self) -> pl.Series:
+        return self.table["type"]
 
     @cached_property
     def packed(self) -> Array:
@@ -99,31 +105,33 @@ class Candidates:
         return self.shard.token_range(*self.bounds("sentence"))
 
     def bounds(self, field: str) -> tuple[Array, Array]:
-        first, last = FIELDS[field]
+        first, last = self.fields[field]
         return self.table[first].to_numpy(), self.table[last].to_numpy()
 
     def field(self, field: str) -> pl.Series:
-        """The candidates' `text`, `left`, `right` or `sentence`."""
+        """The text of one of the `fields`."""
         return self.shard.text.slices(*self.bounds(field)).alias(field)
 
     @cached_property
     def keys(self) -> pl.DataFrame:
         """The task's key columns, with offsets into each document's own text."""
         shift = self.shard.doc_start[self.doc].astype(np.int64)
-        doc_id = self.shard.documents["id"].gather(self.doc)
-        keys = {"doc_id": doc_id, "start": self.start - shift, "end": self.end - shift}
-        return pl.DataFrame(keys).select(KEY_COLUMNS[self.task])
+        offsets = {n: self.table[n].to_numpy() - shift for n in KEY_COLUMNS[self.task][1:]}
+        return pl.DataFrame({"doc_id": self.shard.documents["id"].gather(self.doc), **offsets})
 
     def rows_of_spans(self, starts: Array, ends: Array) -> Array:
         """The row of each span, given in shard offsets; -1 where it is no candidate."""
         return find_sorted(pack_spans(starts, ends), self.packed)
+
+    def rows_of(self, places: pl.DataFrame) -> Array:
+        """The same for a table with the task's `place_columns`."""
+        return self.rows_of_spans(places["start"].to_numpy(), places["end"].to_numpy())
 
     def rows_of_keys(self, keys: pl.DataFrame) -> Array:
         """The row of each key; -1 where it is no candidate."""
         doc = positions_in(keys["doc_id"], self.shard.documents["id"])
         if self.task == "texts":
             return np.where(doc < 0, -1, find_sorted(doc, self.doc))
-        shift = self.shard.doc_start[doc]
-        starts, ends = keys["start"].to_numpy() + shift, keys["end"].to_numpy() + shift
-        inside = (doc >= 0) & (ends <= self.shard.doc_end[doc])
-        return np.where(inside, self.rows_of_spans(starts, ends), -1)
+        places = keys.select(pl.col(KEY_COLUMNS[self.task][1:]) + self.shard.doc_start[doc])
+        inside = (doc >= 0) & (places.max_horizontal().to_numpy() <= self.shard.doc_end[doc])
+        return np.where(inside, self.rows_of(places), -1)

@@ -15,21 +15,25 @@ from weaklab.core.tasks import KEY_COLUMNS
 SETTINGS_FILE = "weaklab.toml"
 DEFAULT_PIPELINE = "blank:en"
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
-FINDERS = ("capitals", "entities", "noun_chunks")
+FINDERS = ("capitals", "entities", "noun_chunks", "dates")
 LABEL_MODELS = ("context", "majority", "dawid-skene", "snorkel")
 
 _CHOICES = {"task": tuple(KEY_COLUMNS), "finders": FINDERS, "label_model": LABEL_MODELS}
 _COMMENTS = {
-    "task": "What gets a label: " + " or ".join(KEY_COLUMNS) + ".",
+    "task": "What gets a label: " + ", ".join(KEY_COLUMNS) + ".",
     "labels": "Flat names (spam) or paths (/person/actor). `weaklab labels rename` keeps the gold.",
     "pipeline": "spaCy's: blank:LANGUAGE, or a trained one such as en_core_web_sm.",
     "encoder": "An ONNX encoder's hub name or folder, or none.",
     "finders": "What proposes mentions besides the functions: " + ", ".join(FINDERS) + ".",
+    "pair_types": 'The types that head and tail may have, like [["PER", "ORG"]]; [] for any.',
+    "max_distance": "The most tokens between the two mentions of a pair.",
+    "questions": 'A table of question, sentence and label that also trains the model, or "".',
     "label_model": "One of " + ", ".join(LABEL_MODELS) + ".",
     "multi_label": "Whether a candidate can have several true labels.",
     "default_label": 'The label of a candidate without votes, or "" if silence says nothing.',
     "prior": "The share of each label, if you know it, such as {spam = 0.1, ham = 0.9}.",
 }
+_FOR_PAIRS = ("pair_types", "max_distance", "questions")
 
 
 def is_trained(pipeline: str) -> bool:
@@ -43,6 +47,9 @@ class Settings:
     pipeline: str = DEFAULT_PIPELINE
     encoder: str = DEFAULT_ENCODER
     finders: list[str] = field(default_factory=lambda: ["capitals", "entities"])
+    pair_types: list[list[str]] = field(default_factory=list)
+    max_distance: int = 40
+    questions: str = ""
     label_model: str = "context"
     multi_label: bool = False
     default_label: str = ""
@@ -51,6 +58,11 @@ class Settings:
     @cached_property
     def hierarchy(self) -> Hierarchy:
         return Hierarchy(self.labels)
+
+    @property
+    def candidate_settings(self) -> list[Any]:
+        """Those that decide what the candidates are."""
+        return [self.task, self.finders, self.pair_types, self.max_distance]
 
     @classmethod
     def checked(cls, values: dict[str, Any], where: str) -> Settings:
@@ -66,6 +78,11 @@ class Settings:
                     choices = ", ".join(_CHOICES[name])
                     raise InputError(f"{where}: {name} cannot be {item!r}. Choose from {choices}.")
         settings = cls(**values)
+        for types in settings.pair_types:
+            if not isinstance(types, list) or list(map(type, types)) != [str, str]:
+                raise InputError(f"{where}: pair_types has {types!r}. {_COMMENTS['pair_types']}")
+        if not 0 <= settings.max_distance <= 10_000:
+            raise InputError(f"{where}: max_distance must lie between 0 and 10,000.")
         hierarchy = settings.hierarchy
         if settings.default_label:
             hierarchy.resolve(settings.default_label, f"{where}: default_label is")
@@ -97,7 +114,8 @@ class Settings:
         defaults = Settings()
         for name in (setting.name for setting in fields(self)):
             value = getattr(self, name)
-            if existing and document.get(name, getattr(defaults, name)) == value:
+            is_optional = existing or (name in _FOR_PAIRS and self.task != "pairs")
+            if is_optional and document.get(name, getattr(defaults, name)) == value:
                 continue
             if not existing:
                 document.add(tomlkit.comment(_COMMENTS[name]))

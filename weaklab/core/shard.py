@@ -14,6 +14,7 @@ from weaklab.core.arrays import Array
 from weaklab.core.text import Text
 
 SPAN = pl.Struct({"start": pl.Int32, "end": pl.Int32, "type": pl.String})
+PAIR = pl.Struct({"head": pl.Int32, "tail": pl.Int32})  # numbers of a document's spans
 
 # What a trained pipeline adds to a token. `head` is the distance to its head in tokens; `entity`
 # and `chunk` are BIO tags, and `chunk` marks noun chunks.
@@ -25,13 +26,14 @@ PARSE_COLUMNS: dict[str, Any] = {
 }
 TOKEN_COLUMNS: dict[str, Any] = {"start": pl.Int32, "end": pl.Int32, "opens_sentence": pl.Boolean}
 
-# `spans` and `tokens` are null unless the document brought its own. `meta` is a JSON object.
+# `spans`, `pairs` and `tokens` are null unless the document brought them. `meta` is a JSON object.
 DOCUMENT_SCHEMA: dict[str, Any] = {
     "id": pl.String,
     "text": pl.String,
     "split": pl.String,
     "meta": pl.String,
     "spans": pl.List(SPAN),
+    "pairs": pl.List(PAIR),
     "tokens": pl.List(pl.Struct(TOKEN_COLUMNS | PARSE_COLUMNS)),
 }
 
@@ -77,6 +79,10 @@ class Shard:
     def has_given_spans(self) -> Array:
         """For each document, whether it brought its own candidates."""
         return self.documents["spans"].is_not_null().to_numpy()
+
+    @cached_property
+    def has_given_pairs(self) -> Array:
+        return self.documents["pairs"].is_not_null().to_numpy()
 
     def nested(self, column: str) -> pl.DataFrame:
         """The documents' own `spans` or `tokens` as one table, in shard offsets."""

@@ -13,13 +13,14 @@ import polars as pl
 from weaklab.core.arrays import Array, factorise
 from weaklab.core.errors import InputError
 from weaklab.core.labels import NONE, Hierarchy, parse_vote
+from weaklab.core.tasks import KEY_COLUMNS
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # A `function` chooses what it votes on, a crowd `worker` does not, and a `derived` source
-# echoes the votes of others.
-SourceKind = Literal["function", "worker", "derived"]
+# echoes the votes of others. A `bag` source speaks of a pair of names, and not of one sentence.
+SourceKind = Literal["function", "worker", "derived", "bag"]
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Votes:
     def from_table(
         cls, frame: Any, *, crowd: bool = False, labels: Iterable[str] | None = None
     ) -> Votes:
-        """Read a DataFrame with `doc_id`, `source` and `label`, and `start` and `end` for spans.
+        """Read a DataFrame with the key columns of any task, `source` and `label`.
 
         With `crowd=True` each source is a worker. A row without a label abstains.
         """
@@ -92,7 +93,7 @@ class Votes:
                 f"A table of votes needs the columns doc_id, source and label; this one lacks "
                 f"{' and '.join(missing)}. Its columns are {', '.join(columns) or 'none'}."
             )
-        key = ["doc_id", *(["start", "end"] if {"start", "end"} <= set(columns) else [])]
+        key = max((names for names in KEY_COLUMNS.values() if {*names} <= {*columns}), key=len)
         try:
             table = pl.DataFrame(frame[[*key, "source", "label"]])
         except (ValueError, TypeError) as error:

@@ -16,6 +16,8 @@ KEY_ALIASES: Columns = {
     "doc_id": ["document_id", "id", "document", "doc", "task", "item"],
     "start": ["start_offset", "start_char", "begin", "begin_offset"],
     "end": ["end_offset", "end_char"],
+    **{f"head_{edge}": [f"subject_{edge}"] for edge in ("start", "end")},
+    **{f"tail_{edge}": [f"object_{edge}"] for edge in ("start", "end")},
 }
 TEXT_ALIASES = ("content", "body", "sentence", "document", "message")
 ID_ALIASES = ("doc_id", "document_id", "id")

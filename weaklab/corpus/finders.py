@@ -2,25 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
 from weaklab.core.arrays import Array
 from weaklab.core.errors import missing_parse
+from weaklab.core.finder import Finders
+from weaklab.core.settings import Settings
 from weaklab.core.shard import Shard
 from weaklab.corpus.capitals import capitalised_runs
+from weaklab.corpus.dates import find_dates
+from weaklab.corpus.pairing import find_pairs
 
 _QUANTITIES = ["CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"]
 
 
-def find_spans(shard: Shard, finders: Iterable[str]) -> pl.DataFrame:
+def find_places(shard: Shard, settings: Settings) -> pl.DataFrame:
+    """Where the candidates of any task are, before a function has proposed one."""
+    if settings.task == "texts":
+        return pl.DataFrame()
+    spans = find_spans(shard, settings.finders)
+    return find_pairs(shard, spans, settings) if settings.task == "pairs" else spans
+
+
+def find_spans(shard: Shard, finders: Finders) -> pl.DataFrame:
     """The `start`, `end` and `type` of each span that a document brought or a finder finds."""
     found = [shard.nested("spans")]
     if not shard.has_given_spans.all():
-        for name in finders:
-            spans = _FINDERS[name](shard)
+        for finder in finders:
+            spans = _FINDERS[finder](shard) if isinstance(finder, str) else finder.find(shard)
             found.append(
                 spans.filter(~shard.has_given_spans[shard.doc_at(spans["start"].to_numpy())])
             )
@@ -48,7 +60,8 @@ def noun_phrases(shard: Shard) -> tuple[Array, Array]:
     return first[first < stop], stop[first < stop]
 
 
-def _spans(shard: Shard, first: Array, stop: Array) -> pl.DataFrame:
+def token_spans(shard: Shard, first: Array, stop: Array) -> pl.DataFrame:
+    """Ranges of tokens as a finder returns them."""
     spans = pl.DataFrame({"start": shard.token_start[first], "end": shard.token_end[stop - 1]})
     return spans.with_columns(type=pl.lit(None, pl.String))
 
@@ -56,25 +69,26 @@ def _spans(shard: Shard, first: Array, stop: Array) -> pl.DataFrame:
 def _entities(shard: Shard) -> pl.DataFrame:
     first, stop = tagged_runs(shard, "entity")
     if not len(first):
-        return _spans(shard, first, stop)
+        return token_spans(shard, first, stop)
     kind = shard.tokens["entity"].gather(first).str.slice(2)
     article = shard.per_token(pl.col("word") == "the")[first] & (stop - first > 1)
     first = first + article
     stop = stop - (
         shard.per_token(pl.col("word").is_in(["'s", "’s"]))[stop - 1] & (stop - first > 1)
     )
-    spans = _spans(shard, first, stop).with_columns(type=kind)
+    spans = token_spans(shard, first, stop).with_columns(type=kind)
     return spans.filter(~pl.col("type").is_in(_QUANTITIES))
 
 
 def _noun_chunks(shard: Shard) -> pl.DataFrame:
     if not shard.is_parsed and len(shard.tokens):
         raise missing_parse("The finder noun_chunks needs")
-    return _spans(shard, *noun_phrases(shard))
+    return token_spans(shard, *noun_phrases(shard))
 
 
 _FINDERS: dict[str, Callable[[Shard], pl.DataFrame]] = {
-    "capitals": lambda shard: _spans(shard, *capitalised_runs(shard)),
+    "capitals": lambda shard: token_spans(shard, *capitalised_runs(shard)),
     "entities": _entities,
     "noun_chunks": _noun_chunks,
+    "dates": find_dates,
 }

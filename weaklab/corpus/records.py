@@ -13,14 +13,14 @@ import polars as pl
 
 from weaklab.core.digests import text_digest
 from weaklab.core.errors import InputError
-from weaklab.core.shard import DOCUMENT_SCHEMA, SPAN
+from weaklab.core.shard import DOCUMENT_SCHEMA, PAIR, SPAN
 
 LONGEST_DOCUMENT = 20_000_000  # characters
 
 # The field under which a reader passes on the `Annotations` of a text without given spans.
 ANNOTATIONS = "#annotations"
 
-_OWN_FIELDS = frozenset(["id", "text", "spans", "tokens", ANNOTATIONS])
+_OWN_FIELDS = frozenset(["id", "text", "spans", "pairs", "tokens", ANNOTATIONS])
 _TOKEN_SCHEMA = DOCUMENT_SCHEMA["tokens"].inner.to_schema()
 
 
@@ -45,9 +45,11 @@ class Record:
     text: str
     meta: str = "{}"
     spans: list[tuple[int, int, str | None]] | None = None
+    pairs: list[tuple[int, int]] | None = None
     tokens: Tokens | None = None
     split: str = "train"
     gold: list[tuple[int, int, str]] = field(default_factory=list)
+    pair_gold: list[tuple[int, int, int, int, str]] = field(default_factory=list)
     is_gold_complete: bool = False
     _digest: str = field(default="", init=False, repr=False, compare=False)
 
@@ -55,8 +57,9 @@ class Record:
     def all_of(cls, documents: pl.DataFrame) -> list[Record]:
         records = []
         for row in documents.iter_rows(named=True):
-            if row["spans"] is not None:
-                row["spans"] = [tuple(span.values()) for span in row["spans"]]
+            for name in ("spans", "pairs"):
+                if row[name] is not None:
+                    row[name] = [tuple(item.values()) for item in row[name]]
             if (tokens := row["tokens"]) is not None:
                 row["tokens"] = Tokens({name: [t[name] for t in tokens] for name in _TOKEN_SCHEMA})
             records.append(cls("The store", **row))
@@ -66,8 +69,20 @@ class Record:
         """Stands for the whole document, in whichever format it came."""
         if not self._digest:
             columns = None if self.tokens is None else _annotated_columns(self.tokens)
-            self._digest = text_digest(f"{self.text}\0{self.meta}\0{self.spans}\0{columns}")
+            parts = self.text, self.meta, self.spans, self.pairs, columns
+            self._digest = text_digest("\0".join(map(str, parts)))
         return self._digest
+
+    def for_task(self, task: str) -> Record:
+        """The labels of spans are gold to mentions, and the arguments' types to pairs."""
+        if task == "pairs" and (self.gold or self.is_gold_complete):
+            labels = {(start, end): label for start, end, label in sorted(self.gold)}
+            spans = self.spans or [(*span, None) for span in labels]
+            self.spans = [(a, b, kind or labels.get((a, b))) for a, b, kind in spans]
+            self._digest = ""
+        if task != "mentions":
+            self.gold, self.is_gold_complete = [], False
+        return self
 
     def set_meta(self, fields: Mapping[str, Any]) -> None:
         try:
@@ -92,10 +107,12 @@ def documents_frame(records: Sequence[Record]) -> pl.DataFrame:
     columns = {
         name: pl.Series([getattr(r, name) for r in records], dtype=pl.String) for name in names
     }
-    spans = list(chain.from_iterable(record.spans or () for record in records))
-    cells = {name: [span[n] for span in spans] for n, name in enumerate(SPAN.to_schema())}
-    sizes = [None if record.spans is None else len(record.spans) for record in records]
-    columns["spans"] = _lists(pl.DataFrame(cells, SPAN.to_schema()), sizes)
+    for column, schema in [("spans", SPAN.to_schema()), ("pairs", PAIR.to_schema())]:
+        lists = [getattr(record, column) for record in records]
+        items = list(chain.from_iterable(filter(None, lists)))
+        cells = {name: [item[n] for item in items] for n, name in enumerate(schema)}
+        sizes = [None if own is None else len(own) for own in lists]
+        columns[column] = _lists(pl.DataFrame(cells, schema), sizes)
 
     given = [record.tokens for record in records if record.tokens is not None]
     cells = {
@@ -127,7 +144,7 @@ def frame_of_texts(texts: Iterable[str]) -> pl.DataFrame:
 
 
 def check_record(fields: Mapping[str, Any], where: str) -> Record:
-    """Check a record that has `id` and `text`, and may have `tokens`, `spans` and other fields."""
+    """Check a record that has `id` and `text`, and may have `tokens`, `spans`, `pairs` and more."""
     text = _checked_text(fields.get("text"), where)
     record = Record(where, _checked_id(fields.get("id"), where), text)
     if not _OWN_FIELDS.issuperset(fields):
@@ -139,6 +156,8 @@ def check_record(fields: Mapping[str, Any], where: str) -> Record:
         record.tokens = placed_tokens(as_list(tokens, "tokens", where), text, where)
     if not is_missing(spans := fields.get("spans")):
         _add_spans(record, as_list(spans, "spans", where))
+    if not is_missing(pairs := fields.get("pairs")):
+        _add_pairs(record, as_list(pairs, "pairs", where))
     if isinstance(annotations := fields.get(ANNOTATIONS), Annotations):
         record.gold += annotations.spans
         record.is_gold_complete = annotations.complete
@@ -260,6 +279,25 @@ def _add_spans(record: Record, spans: list[Any]) -> None:
         kind = None if is_missing(kind) else _checked_unicode(str(kind), "type", record.where)
         record.spans.append((start, end, kind))
         record.gold += [(start, end, name) for name in label_names(label)]
+
+
+def _add_pairs(record: Record, pairs: list[Any]) -> None:
+    record.pairs, record.spans = [], record.spans or []
+    spans, numbers = record.spans, range(len(record.spans))
+    for pair in pairs:
+        if isinstance(pair, list | tuple) and len(pair) <= 3:
+            pair = dict(zip(("head", "tail", "label"), pair, strict=False))
+        head, tail = (pair.get("head"), pair.get("tail")) if isinstance(pair, dict) else (-1, -1)
+        if head not in numbers or tail not in numbers:
+            raise InputError(
+                f"{record.where} has the pair {pair!r}. It needs 'head' and 'tail': places in the "
+                f"list 'spans', counted from 0. That list has {len(spans)}."
+            )
+        head, tail = numbers.index(head), numbers.index(tail)
+        record.pairs.append((head, tail))
+        if len(pair) > 2:
+            labels = label_names(pair.get("label", pair.get("labels")))
+            record.pair_gold += [(*spans[head][:2], *spans[tail][:2], name) for name in labels]
 
 
 def label_names(label: Any) -> list[str]:

@@ -6,8 +6,10 @@ import numpy as np
 import polars as pl
 
 from weaklab.core.arrays import Array, expand_ranges
+from weaklab.core.pairs import COVER
 from weaklab.core.shard import Shard
 from weaklab.corpus import english
+from weaklab.corpus.pairing import given_pairs
 
 # Without a cap, text with no punctuation would make every context as long as its document.
 LONGEST_SENTENCE = 250
@@ -57,8 +59,10 @@ def sentence_openings(shard: Shard, starts: Array, ends: Array, is_stop: Array) 
 
 
 def keep_spans_whole(shard: Shard, tokens: pl.DataFrame) -> pl.DataFrame:
-    """Remove the sentence breaks that fall inside a span that a document brought."""
-    spans = shard.nested("spans")
+    """Remove the sentence breaks that fall inside a span or a pair that a document brought."""
+    spans = shard.nested("spans").select("start", "end")
+    if shard.has_given_pairs.any():
+        spans = pl.concat([spans, given_pairs(shard).select(**COVER)])
     first = np.searchsorted(tokens["end"].to_numpy(), spans["start"].to_numpy(), side="right")
     stop = np.searchsorted(tokens["start"].to_numpy(), spans["end"].to_numpy())
     opens = tokens["opens_sentence"].to_numpy().copy()

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 
     from weaklab.core.arrays import Array
 
-# Runs some functions of one kind together. A pass that proposes takes a `Shard` and returns `start`
-# and `end` in shard offsets; any other takes `Candidates` and returns `row`. Both add `function`,
-# `source` and `label`.
+# Runs some functions of one kind together. A pass that proposes takes a `Shard` and returns the
+# task's `place_columns` in shard offsets; any other takes `Candidates` and returns `row`. Both add
+# `function`, `source` and `label`.
 Pass = Callable[[Any], "pl.DataFrame"]
 
 
@@ -31,6 +31,7 @@ class Scope:
     task: str
     hierarchy: Hierarchy
     origins: Origins = field(default_factory=Origins)
+    mention_types: frozenset[str] | None = None  # of the arguments of pairs, if they are known
 
     def locate(self, source: Any) -> Any:
         """Make a path absolute; a DataFrame or a mapping stays as it is."""

@@ -16,6 +16,10 @@ from weaklab.functions.base import Scope
 if TYPE_CHECKING:
     from collections import Counter
 
+    import polars as pl
+
+    from weaklab.corpus.tables import Table
+
 
 def file_ingredients(scope: Scope, source: Any, types: Any, suffixes: Collection[str]) -> list[Any]:
     """Each file by itself, so that a fingerprint notices one that is edited, added or removed."""
@@ -69,6 +73,18 @@ class TypeMapping:
         votes = [self.vote(member, where) for member in members if member != kind]
         labels = [label for vote in votes if vote for label in parse_vote(vote)[1]]
         return format_vote(how, labels) if labels else None
+
+    def votes(self, table: Table, column: str, unmapped: Counter[str]) -> pl.Series:
+        """The vote for each cell of a column. Those that have none are counted in `unmapped`."""
+        import polars as pl
+
+        cells, firsts = table.frame[column], table.firsts(column).items()
+        votes = {x: self.vote(x, f"{table.where(row)} has the {column}") for x, row in firsts}
+        if lost := [kind for kind in votes if not votes[kind] and not self.is_dropped(kind)]:
+            unmapped.update(
+                dict(cells.filter(cells.is_in(lost)).value_counts().sort(column).rows())
+            )
+        return cells.replace_strict(votes, return_dtype=pl.String) if votes else cells
 
     def _as_label(self, kind: str) -> str | None:
         with suppress(UnknownLabelError):

@@ -67,6 +67,16 @@ class Grammar:
         for first, stop, start, end in np.column_stack(columns).tolist():
             self._from[first] = self._until[stop] = _Item(first, stop, (start, end), is_name)
 
+    def phrase_ends(self) -> Array:
+        """The tokens that may be a noun at the end of its phrase."""
+        shard = self._shard
+        if shard.is_parsed:
+            return np.flatnonzero((shard.tokens["pos"] == "NOUN").fill_null(False).to_numpy())
+        is_verb = shard.per_token(pl.col("word").str.contains(_LOOKS_LIKE_VERB.pattern))
+        is_noun = (self._is_plain | shard.tokens["is_common"].to_numpy()) & ~is_verb
+        is_noun &= self._is_content
+        return np.flatnonzero(is_noun & ~np.append((self._is_content & ~is_verb)[1:], False))
+
     def instances(
         self, first: int, stop: int, is_singular: bool, is_plural: bool
     ) -> list[tuple[int, int]]:

@@ -44,7 +44,8 @@ def read_entries(base: KnowledgeBase) -> Entries:
     for table in _tables(base, mapping, notes):
         table.require("name")
         if base.label is None:
-            rows = table.frame.with_columns(label=_votes(table, mapping, unmapped))
+            table.require("type")
+            rows = table.frame.with_columns(label=mapping.votes(table, "type", unmapped))
         else:
             rows = table.frame.with_columns(label=pl.lit(base.checked_label(base.label)))
         aliases = rows.drop_nulls("aliases").select("label", name=pl.col("aliases").str.split("|"))
@@ -55,15 +56,6 @@ def read_entries(base: KnowledgeBase) -> Entries:
         notes.append("it lists no names.")
     rows = _searchable(rows.drop_nulls("label"), base.ignore_case, notes)
     return Entries(_one_vote_a_name(rows), [*unmapped_note(unmapped, "name"), *notes])
-
-
-def _votes(table: Table, mapping: TypeMapping, unmapped: Counter[str]) -> pl.Series:
-    table.require("type")
-    kinds, firsts = table.frame["type"], table.firsts("type")
-    votes = {k: mapping.vote(k, f"{table.where(row)} has the type") for k, row in firsts.items()}
-    if lost := [kind for kind in votes if not votes[kind] and not mapping.is_dropped(kind)]:
-        unmapped.update(dict(kinds.filter(kinds.is_in(lost)).value_counts().sort("type").rows()))
-    return kinds.replace_strict(votes, return_dtype=pl.String) if votes else kinds
 
 
 def _tables(base: KnowledgeBase, mapping: TypeMapping, notes: list[str]) -> Iterator[Table]:

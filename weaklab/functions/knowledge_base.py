@@ -38,6 +38,9 @@ class KnowledgeBase(LabelingFunction):
         return [*super().ingredients(), *files]
 
     def prepare(self) -> None:
+        from weaklab.functions.arguments import refuse_pairs
+
+        refuse_pairs(self.scope, self.name, "wl.kb_facts")
         _ = self.entries
 
     def notes(self) -> list[str]:

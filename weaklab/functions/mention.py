@@ -5,15 +5,17 @@ from __future__ import annotations
 from functools import cached_property
 from itertools import count, repeat
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from weaklab.core.collector import without_collection
 from weaklab.core.errors import missing_parse
+from weaklab.functions.pair import pairs_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Span
 
     from weaklab.core.candidates import Candidates
+    from weaklab.core.pairs import Pairs
 
 
 class _Context:
@@ -169,8 +171,11 @@ class Mention:
 
 
 @without_collection()
-def subjects_of(candidates: Candidates) -> list[Document] | list[Mention]:
+def subjects_of(candidates: Candidates) -> list[Any]:
     """One object a candidate, of the kind that its task's functions receive."""
+    if candidates.task == "pairs":
+        pairs = cast("Pairs", candidates)
+        return pairs_of(pairs, subjects_of(pairs.mentions))
     table = candidates.shard.documents
     documents = list(map(Document, repeat(candidates), count(), table["id"], table["text"]))
     owners = [documents[row] for row in candidates.doc.tolist()]

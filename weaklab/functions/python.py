@@ -102,10 +102,16 @@ def batch_frame(candidates: Candidates) -> Any:
     """What a batch function receives: keys, text and contexts, and the documents' other fields."""
     import pandas as pd
 
-    table = candidates.keys.with_columns(candidates.field("text"))
+    from weaklab.core.pairs import Pairs
+
+    fields = ["text"] if candidates.task == "texts" else candidates.fields
+    table = candidates.keys.with_columns(map(candidates.field, fields))
     if candidates.task == "mentions":
-        contexts = map(candidates.field, ["left", "right", "sentence"])
-        table = table.with_columns(*contexts, candidates.table["type"])
+        table = table.with_columns(candidates.types)
+    elif isinstance(candidates, Pairs):
+        table = table.with_columns(
+            *candidates.types.struct.unnest(), head_first=candidates.head_first
+        )
     meta = pd.DataFrame(candidates.shard.meta, dtype=object).drop(
         columns=table.columns, errors="ignore"
     )
@@ -120,8 +126,10 @@ def describe_candidate(candidates: Candidates, row: int) -> str:
     key = candidates.keys.row(row)
     if candidates.task == "texts":
         return f"the document {key[0]!r}"
-    text = candidates.shard.text.string[candidates.start[row] : candidates.end[row]]
-    return f"{text[:60]!r} (document {key[0]!r}, {key[1]}-{key[2]})"
+    text, spans = candidates.shard.text.string, list(zip(key[1::2], key[2::2], strict=True))
+    shift = candidates.shard.doc_start[candidates.doc[row]]
+    words = " and ".join(repr(text[shift + start : shift + end][:60]) for start, end in spans)
+    return f"{words} (document {key[0]!r}, {' and '.join(f'{a}-{b}' for a, b in spans)})"
 
 
 def user_traceback(error: BaseException) -> str:
@@ -146,7 +154,7 @@ def labeling_function(
     batch: bool = False,
     depends_on: Any = (),
 ) -> Any:
-    """Make a function vote. It takes a `Mention` or a `Document`, and returns a label or None.
+    """Make a function vote. From a `Mention`, `Pair` or `Document` it returns a label or None.
 
     With `batch=True` it takes a DataFrame of candidates and returns one vote a row. `depends_on`
     names files, folders or values that its votes depend on and that its code does not reach.

@@ -10,17 +10,21 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from weaklab.core.candidates import FIELDS, Candidates
+from weaklab.core.candidates import FIELDS
 from weaklab.core.errors import InputError
+from weaklab.core.pairs import PAIR_FIELDS
 from weaklab.core.shard import Shard
 from weaklab.corpus.tables import read_table
+from weaklab.functions.arguments import Arguments, holding
 from weaklab.functions.base import LabelingFunction, Pass, Scope, ballots, cast_votes
 from weaklab.functions.regex_engines import PatternSet
 from weaklab.functions.regex_syntax import keywords
 
 _INLINE_FLAGS = {re.I: "i", re.M: "m", re.S: "s", re.X: "x", re.A: "a"}
 _REQUIRED = {"pattern": ["regex"], "label": ["type", "class"]}
-_OPTIONAL = {"name": ["rule"], "on": ["field"]}
+_OPTIONAL = {"name": ["rule"], "on": ["field"], **dict.fromkeys(Arguments._fields, ())}
+# Each task's fields. The first is searched by a pattern that names none, unless it proposes.
+_FIELDS = {"mentions": [*FIELDS], "pairs": [*PAIR_FIELDS], "texts": ["text"]}
 
 
 @dataclass(eq=False, repr=False)
@@ -28,6 +32,9 @@ class Regex(LabelingFunction):
     pattern: str
     label: str
     on: str | None = None
+    order: str | None = None
+    head_type: str | None = None
+    tail_type: str | None = None
 
     shares_pass = True
 
@@ -35,16 +42,28 @@ class Regex(LabelingFunction):
     def proposes(self) -> bool:
         return self.on is None and self.scope.task == "mentions"
 
+    @property
+    def arguments(self) -> Arguments:
+        return Arguments(self.order, self.head_type, self.tail_type)
+
     def fallback_name(self) -> str:
         return self.pattern
 
     def ingredients(self) -> list[Any]:
-        return [repr(("Regex", self.pattern, self.label, self.on)).encode()]
+        return [repr(("Regex", self.pattern, self.label, self.on, *self.arguments)).encode()]
 
     def prepare(self) -> None:
         self.checked_label(self.label)
-        if self.scope.task == "texts" and self.on not in (None, "text"):
-            raise InputError(f'{self.name} has on="{self.on}", but a whole text has only "text".')
+        self.require_fit(str(self.name))
+
+    def require_fit(self, who: str) -> None:
+        """Check it against the project. `who` opens the error's sentence."""
+        if self.on not in (None, *(fields := _FIELDS[self.scope.task])):
+            raise InputError(
+                f'{who} has on="{self.on}", but {self.scope.task} have only {", ".join(fields)}.'
+            )
+        if any(self.arguments):
+            self.arguments.require_known(self.scope, who)
 
     @classmethod
     def compile(cls, functions: Sequence[Self]) -> Pass:
@@ -54,10 +73,14 @@ class Regex(LabelingFunction):
         if functions[0].proposes:
             compiled = list(map(re.compile, patterns))
             return lambda shard: _propose(shard, compiled, possible)
-        engine = PatternSet(patterns, [function.on or "text" for function in functions])
+        engine = PatternSet(patterns, [f.on or _FIELDS[f.scope.task][0] for f in functions])
+        demands = [function.arguments for function in functions]
 
-        def vote(candidates: Candidates) -> pl.DataFrame:
+        def vote(candidates: Any) -> pl.DataFrame:
             row, pattern = engine.search(candidates)
+            if any(map(any, demands)):
+                keep = holding(candidates, row, pattern, demands)
+                row, pattern = row[keep], pattern[keep]
             return cast_votes({"row": row}, pattern, possible)
 
         return vote
@@ -93,17 +116,25 @@ class Rules(LabelingFunction):
             on, own_name = row["on"] and row["on"].lower(), row["name"] or f"{name}_{number + 1}"
             try:
                 _check(row["pattern"], on)
+                arguments = Arguments.checked(*map(row.get, Arguments._fields))
+                rule = Regex(
+                    row["pattern"], row["label"], on, *arguments, name=own_name, scope=scope
+                )
+                rule.require_fit("The rule")
                 if own_name in bound:
                     raise InputError(f"An earlier rule is called {own_name!r} too. Rename one.")
             except InputError as error:
                 raise InputError(f"{table.where(number)}: {error}") from None
-            bound[own_name] = Regex(row["pattern"], row["label"], on, name=own_name, scope=scope)
+            bound[own_name] = rule
         return list(bound.values())
 
 
 def _check(pattern: str, on: str | None) -> None:
-    if on is not None and on not in FIELDS:
-        raise InputError(f"A pattern cannot be on {on!r}. Choose from {', '.join(FIELDS)}.")
+    if on is not None and on not in PAIR_FIELDS:
+        raise InputError(
+            f"A pattern cannot be on {on!r}. Choose from {', '.join(FIELDS)}; "
+            "a pair also has between, head and tail."
+        )
     try:
         if keywords(pattern) is None:  # compiling thousands of keywords would take seconds
             re.compile(pattern)
@@ -116,6 +147,9 @@ def regex(
     label: str,
     *,
     on: str | None = None,
+    order: str | None = None,
+    head_type: str | None = None,
+    tail_type: str | None = None,
     ignore_case: bool = False,
     name: str | None = None,
 ) -> Regex:
@@ -124,6 +158,9 @@ def regex(
     Without `on` it searches each document and proposes every match, or the match's group called
     `mention`. With `on` it votes on the candidates whose "text", "left", "right" or "sentence"
     it finds a match in.
+
+    A pair also has "head", "tail" and "between", which is its default. `order` is "head_first" or
+    "tail_first", and `head_type` and `tail_type` are types such as "PER" or "ORG|LOC".
     """
     flags = re.I if ignore_case else 0
     if isinstance(pattern, re.Pattern):
@@ -133,9 +170,12 @@ def regex(
     if inline := "".join(letter for flag, letter in _INLINE_FLAGS.items() if flags & flag):
         pattern = f"(?{inline}){pattern}"
     _check(pattern, on)
-    return Regex(pattern, label, on, name=name)
+    return Regex(pattern, label, on, *Arguments.checked(order, head_type, tail_type), name=name)
 
 
 def rules(source: Any, *, name: str | None = None) -> Rules:
-    """One `regex` for each row of a path or DataFrame with `name`, `on`, `pattern` and `label`."""
+    """One `regex` for each row of a path or DataFrame with `name`, `on`, `pattern` and `label`.
+
+    For pairs it may have `order`, `head_type` and `tail_type` too.
+    """
     return Rules(source, name=name)

@@ -13,6 +13,7 @@ from weaklab.core.errors import InputError, missing_parse
 from weaklab.core.shard import Shard
 from weaklab.corpus.parse import sentence_runs, to_doc
 from weaklab.corpus.pipelines import load_pipeline
+from weaklab.functions.arguments import refuse_pairs
 from weaklab.functions.base import LabelingFunction, ballots, cast_votes
 
 _NEEDS_PARSE = {"LEMMA", "POS", "TAG", "DEP", "ENT_TYPE", "ENT_IOB"}
@@ -28,6 +29,9 @@ class TokenPattern(LabelingFunction):
     @property
     def proposes(self) -> bool:
         return True
+
+    def prepare(self) -> None:
+        refuse_pairs(self.scope, self.name, "wl.template or wl.dependency_pattern")
 
     @cached_property
     def _attributes(self) -> set[str]:

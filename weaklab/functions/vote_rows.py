@@ -12,7 +12,8 @@ import polars as pl
 
 from weaklab.core.digests import text_digest
 from weaklab.core.labels import NONE
-from weaklab.core.tasks import KEY_COLUMNS
+from weaklab.core.pairs import COVER
+from weaklab.core.tasks import KEY_COLUMNS, place_columns
 from weaklab.core.wording import counted
 from weaklab.corpus.columns import KEY_ALIASES
 from weaklab.corpus.formats.wrench import Wrench, is_wrench
@@ -25,12 +26,17 @@ from weaklab.functions.tools.detection import WORKER_ALIASES, is_from_tool, subm
 from weaklab.functions.tools.platforms import NO_ANSWER
 from weaklab.functions.vote_tables import SUFFIXES, Crowd, VoteTable
 
-_COLUMNS = {"source": [*WORKER_ALIASES, "function", "lf"], "label": ["answer", "vote", "type"]}
+_COLUMNS = {
+    "source": [*WORKER_ALIASES, "function", "lf"],
+    "label": ["answer", "vote", "type", "relation"],
+}
 
+# A pair's `start` and `end` cover both arguments.
+OFFSETS = [*place_columns("mentions"), *place_columns("pairs")]
 # "#" is a row's place in words. `text` quotes the candidate; `shown` is all that a worker saw.
 _SCHEMA = {
     **dict.fromkeys(["#", "doc_id"], pl.String),
-    **dict.fromkeys(["start", "end"], pl.Int64),
+    **dict.fromkeys(OFFSETS, pl.Int64),
     **dict.fromkeys(["source", "label", "text", "shown"], pl.String),
 }
 
@@ -56,9 +62,8 @@ def read_votes(function: VoteTable) -> VoteRows:
         parts = [reader.table(file) for file, tool in zip(files, is_tool, strict=True) if not tool]
         parts.append(reader.tools([f for f, tool in zip(files, is_tool, strict=True) if tool]))
     rows = pl.concat([pl.DataFrame(schema=_SCHEMA), *parts], how="diagonal")
-    rows = rows.unique(
-        ["doc_id", "start", "end", "source", "label", "shown"], keep="first", maintain_order=True
-    )
+    rows = rows.with_columns(**COVER) if scope.task == "pairs" else rows.drop(OFFSETS[2:])
+    rows = rows.unique(rows.drop("#", "text").columns, keep="first", maintain_order=True)
     rows = rows.sort("doc_id", maintain_order=True).rechunk()
     notes = reader.notes + unmapped_note(reader.unmapped, "row")
     if rows.is_empty() and not notes:
@@ -82,10 +87,10 @@ class _Reader:
         is_void = pl.col("status").str.to_lowercase().is_in(NO_ANSWER).fill_null(False)
         table = self._without(table, is_void, "of rejected or unfinished work")
         seen = table.frame.clear()
-        if self._complete and self._task == "mentions":
+        if self._complete and self._task != "texts":
             table.require("doc_id", "source")
             seen = table.frame.unique(["doc_id", "source"], maintain_order=True)
-            says_nothing = pl.col("start").is_null() & (pl.col("label").fill_null(NONE) == NONE)
+            says_nothing = pl.col(keys[1]).is_null() & (pl.col("label").fill_null(NONE) == NONE)
             table = replace(table, frame=table.frame.filter(~says_nothing))
         table = self._without(table, pl.col("label").is_null(), "without a label")
         table.require(*keys, "source")
@@ -105,16 +110,13 @@ class _Reader:
         return replace(table, frame=kept)
 
     def _labels(self, table: Table) -> pl.Series:
-        cells, mapping = table.frame["label"], self._mapping
-        firsts = table.firsts("label").items()
-        votes = {x: mapping.vote(x, f"{table.where(row)} has the label") for x, row in firsts}
-        if lost := [label for label in votes if not votes[label] and not mapping.is_dropped(label)]:
-            self.unmapped.update(cells.filter(cells.is_in(lost)))
-        return cells.replace_strict(votes, return_dtype=pl.String) if votes else cells
+        return self._mapping.votes(table, "label", self.unmapped)
 
     def wrench(self, path: Path) -> pl.DataFrame:
-        schema = {name: kind for name, kind in _SCHEMA.items() if name not in ("text", "shown")}
-        table = Table(pl.DataFrame(list(Wrench(path).votes()), schema, orient="row"), str(path), "")
+        names = ["#", "doc_id", *place_columns(self._task), "source", "label"]
+        votes = list(Wrench(path).votes())
+        frame = pl.DataFrame(votes, {name: _SCHEMA[name] for name in names}, orient="row")
+        table = Table(frame, str(path), "")
         table.require(*KEY_COLUMNS[self._task])
         return table.frame.with_columns(self._labels(table)).drop_nulls("label")
 

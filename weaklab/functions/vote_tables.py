@@ -75,7 +75,7 @@ class Crowd(VoteTable):
 
         bound, source = list(super().bind(name, scope)), scope.locate(self.source)
         parts = files_at(source, SUFFIXES) if isinstance(source, Path) else [source]
-        if scope.task != "mentions" or self.complete is False:
+        if scope.task == "texts" or self.complete is False:
             return bound
         if self.complete or any(map(is_from_tool, parts)):
             values = {field.name: getattr(bound[0], field.name) for field in fields(self)}

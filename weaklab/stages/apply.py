@@ -17,11 +17,14 @@ from weaklab.core.arrays import positions_in
 from weaklab.core.digests import digest
 from weaklab.core.errors import FunctionError, InputError, StageError, WeaklabError, did_you_mean
 from weaklab.core.labels import parse_vote
+from weaklab.core.tasks import place_columns
 from weaklab.core.wording import counted
-from weaklab.corpus.finders import find_spans
+from weaklab.corpus.finders import find_places
+from weaklab.corpus.pairing import open_places
 from weaklab.functions.python import PythonFunction
 from weaklab.stages.freshness import Comparison, candidates_key, in_words, stored_functions
 from weaklab.stages.index import read_index
+from weaklab.stages.mention_types import mention_types
 from weaklab.stages.reports import Applied
 from weaklab.stages.stored import StoredShard
 from weaklab.stages.tokenise import ensure_tokens
@@ -51,12 +54,12 @@ class ApplyToShard:
 
 def _found(stored: StoredShard) -> pl.DataFrame:
     """What the finders find, and the gold that may be learnt from."""
-    if stored.settings.task == "texts":
+    if (task := stored.settings.task) == "texts":
         return pl.DataFrame()
     shard, gold = stored.shard, stored.usable_gold().drop_nulls("label")
-    doc = positions_in(gold["doc_id"], shard.documents["id"])
-    spans = gold.select((pl.col("start", "end") + pl.Series(shard.doc_start[doc])).cast(pl.Int32))
-    parts = [find_spans(shard, stored.settings.finders), spans.filter(~shard.has_given_spans[doc])]
+    shift = shard.doc_start[positions_in(gold["doc_id"], shard.documents["id"])]
+    places = gold.select((pl.col(place_columns(task)) + shift).cast(pl.Int32))
+    parts = [find_places(shard, stored.settings), open_places(shard, task, places)]
     return pl.concat(parts, how="diagonal")
 
 
@@ -76,6 +79,8 @@ def apply(workspace: Workspace, plan: Plan | None = None) -> Applied:
                 "There are no labeling functions in %s yet.", workspace.folder / FUNCTIONS_FOLDER
             )
         ensure_tokens(workspace)
+        if plan.scope.mention_types != mention_types(workspace.settings, workspace.manifest):
+            plan = workspace.plan()  # another pipeline brought other types
         run = _Run(workspace, Comparison(workspace, plan))
         workspace.manifest.notes["apply"] = {}
         run.start()
@@ -170,11 +175,13 @@ class _Run:
     def _about(self, name: str, key: str | None) -> dict[str, Any]:
         function: Any = self.plan.functions[name]
         about: dict[str, Any] = {"key": key} | ({} if self.plan.files[name] else {"draft": True})
+        if function.source_kind != "function":
+            about["kind"] = function.source_kind
         if function.is_table:
             before = self._before.get(name, {})
             is_known = key and before.get("key") == key
             sources = before["sources"] if is_known else function.source_names()
-            about |= {"kind": function.source_kind, "sources": sources}
+            about["sources"] = sources
         return about
 
     def _rows_for_absent_documents(self) -> Counter[tuple[str, str]]:

@@ -18,7 +18,7 @@ from weaklab.apply.user_code import FUNCTIONS_FOLDER
 from weaklab.core.errors import InputError, StageError
 from weaklab.core.progress import track
 from weaklab.core.settings import Settings, shard_characters
-from weaklab.corpus.finders import find_spans
+from weaklab.corpus.finders import find_places
 from weaklab.corpus.locations import matches
 from weaklab.corpus.readers import Reading, distinct_records, in_shards
 from weaklab.corpus.records import Record, documents_frame
@@ -105,6 +105,7 @@ class Corpus:
 
     def shards(self, settings: Settings) -> Iterator[pl.DataFrame]:
         records = distinct_records(self.reading.records(*self.sources))
+        records = (record.for_task(settings.task) for record in records)
         if settings.task == "texts":
             records = map(_without_answer, records)
         return map(documents_frame, in_shards(records, shard_characters(settings.pipeline)))
@@ -133,10 +134,7 @@ class _LabelDocuments:
 
     def __call__(self, documents: pl.DataFrame) -> Batch:
         settings, shard = self.settings, build_shard(documents, self.settings.pipeline)
-        found = (
-            find_spans(shard, settings.finders) if settings.task == "mentions" else pl.DataFrame()
-        )
-        cast, log = self.engine.run(shard, found)
+        cast, log = self.engine.run(shard, find_places(shard, settings))
         for error in log.failures.values():
             raise error
         candidates = cast.candidates

@@ -37,7 +37,7 @@ def _usable_gold(entry: ShardEntry) -> str | None:
 
 def candidates_key(entry: ShardEntry, settings: Settings) -> str:
     """Stands for the candidates that there are before any function proposes one."""
-    return digest(entry.files.get("tokens"), settings.task, settings.finders, _usable_gold(entry))
+    return digest(entry.files.get("tokens"), settings.candidate_settings, _usable_gold(entry))
 
 
 def vectors_key(entry: ShardEntry, settings: Settings) -> str:
@@ -78,7 +78,10 @@ def stale_labels(workspace: Workspace) -> list[str]:
 
 
 def model_key(workspace: Workspace) -> str:
-    return digest(fit_inputs(workspace), workspace.settings.finders, workspace.settings.pipeline)
+    settings = workspace.settings
+    table = workspace.folder / Path(settings.questions).expanduser()
+    questions = digest_path(table) if table.is_file() else settings.questions
+    return digest(fit_inputs(workspace), settings.candidate_settings, settings.pipeline, questions)
 
 
 class Comparison:

@@ -10,17 +10,17 @@ import polars as pl
 
 from weaklab.core.errors import InputError
 from weaklab.core.labels import is_within, parse_vote
-from weaklab.core.tasks import KEY_COLUMNS
+from weaklab.core.pairs import ARGUMENTS, argument_spans
+from weaklab.core.tasks import KEY_COLUMNS, place_columns
 from weaklab.core.wording import counted
 from weaklab.corpus.columns import KEY_ALIASES
 from weaklab.corpus.tables import Table, read_table
 from weaklab.stages.index import read_index
 from weaklab.stages.reports import GoldAdded
-from weaklab.stages.stored import GOLD_SCHEMA, StoredShard
+from weaklab.stages.stored import StoredShard
 from weaklab.stages.workspace import Workspace
 
-_SPAN = KEY_COLUMNS["mentions"]
-_LABEL = {"label": ["gold", "gold_label", "type", "class"]}
+_LABEL = {"label": ["gold", "gold_label", "type", "class", "relation"]}
 
 logger = logging.getLogger("weaklab")
 
@@ -33,18 +33,18 @@ def merge_gold(stored: StoredShard, rows: pl.DataFrame) -> None:
     if rows.is_empty():
         return
     old = stored.gold_table()
-    kept = old.join(rows, _SPAN, "anti")
+    kept = old.join(rows, ["doc_id", *place_columns(stored.settings.task)], "anti")
     superseded = kept["doc_id"].is_in(rows.filter("complete")["doc_id"].implode())
     if lost := kept.filter(superseded)["label"].count():
         logger.warning("%s earlier gold labels gave way to complete gold.", f"{lost:,}")
-    gold = pl.concat([kept.filter(~superseded), rows.select(*GOLD_SCHEMA)])
+    gold = pl.concat([kept.filter(~superseded), rows.select(old.columns)])
     complete = pl.concat([old, gold]).filter("complete")["doc_id"]
     write_gold(stored, gold.with_columns(complete=pl.col("doc_id").is_in(complete.implode())))
 
 
 def write_gold(stored: StoredShard, gold: pl.DataFrame) -> None:
     gold = gold.filter(pl.col("label").is_not_null() | pl.col("complete")).unique()
-    stored.write("gold", gold.sort(*_SPAN, "label"))
+    stored.write("gold", gold.sort(pl.all()))
     stored.entry.counts["gold"] = gold["label"].count()
     stored.entry.keys["gold"] = "|".join(gold["label"].drop_nulls().unique().sort())
 
@@ -65,7 +65,7 @@ def add_gold(workspace: Workspace, source: Any, complete: bool) -> GoldAdded:
         for (number,), part in present.partition_by("shard", as_dict=True).items():
             stored = shards[number].fresh()
             _refuse_wrong_spans(table, part, stored)
-            merge_gold(stored, part.select(*GOLD_SCHEMA))
+            merge_gold(stored, part)
             shards[number].entry = stored.entry
         workspace.manifest.shards = [stored.entry for stored in shards]
     return GoldAdded(
@@ -76,41 +76,51 @@ def add_gold(workspace: Workspace, source: Any, complete: bool) -> GoldAdded:
 def _checked(table: Table, workspace: Workspace, complete: bool) -> pl.DataFrame:
     """The table's rows with their `shard`. A row without a label counts only with `complete`."""
     table.require("doc_id")
-    is_texts = workspace.settings.task == "texts"
+    is_texts, places = workspace.settings.task == "texts", place_columns(workspace.settings.task)
     labelled = replace(table, frame=table.frame.drop_nulls("label"))
     labelled.require(*KEY_COLUMNS[workspace.settings.task])
     if complete and not is_texts:  # or a span that nobody has labelled would count as NONE
-        replace(table, frame=table.frame.drop_nulls("start")).require("label")
+        replace(table, frame=table.frame.drop_nulls(places[0])).require("label")
     elif blank := len(table.frame) - len(labelled.frame):
         logger.warning("%s: left out %s without a label.", table.origin, counted(blank, "row"))
     labels = table.votes("label", workspace.settings.hierarchy)
     index = read_index(workspace).select("length", "shard", doc_id="id")
     rows = table.frame.with_row_index("row").join(index, "doc_id", "left", maintain_order="left")
-    rows = rows.with_columns(
-        label=labels,
-        start=pl.lit(0, pl.Int64) if is_texts else table.integers("start"),
-        end=pl.col("length") if is_texts else table.integers("end"),
-        complete=complete and not is_texts,
-    ).filter(pl.col("label").is_not_null() | pl.col("complete"))
+    if is_texts:
+        rows = rows.with_columns(start=pl.lit(0, pl.Int64), end=pl.col("length"))
+    else:
+        rows = rows.with_columns(map(table.integers, places))
+    rows = rows.with_columns(label=labels, complete=complete and not is_texts)
+    rows = rows.filter(pl.col("label").is_not_null() | pl.col("complete"))
     for row, label in rows.drop_nulls("label").unique("label").select("row", "label").iter_rows():
         if parse_vote(label)[1] != [label]:
             raise InputError(f"{table.where(row)} has a set as gold. Give each label a row.")
     fits = (pl.col("start") < pl.col("end")) & (pl.col("end") <= pl.col("length"))
-    wrong = rows.drop_nulls(["label", "shard"]).filter(~fits.fill_null(False))
+    wrong = _spans(rows.drop_nulls(["label", "shard"])).filter(~fits.fill_null(False))
     if len(wrong) and not is_texts:
-        row, doc_id, start, end, length = wrong.select("row", *_SPAN, "length").row(0)
+        row, doc_id, start, end, length = wrong.select(
+            "row", "doc_id", "start", "end", "length"
+        ).row(0)
         raise InputError(
             f"{table.where(row)} has the span {start}-{end}, which is empty or outside {doc_id!r} "
             f"({length} characters). Offsets count characters from 0, and the end is exclusive."
         )
-    return rows.with_columns(pl.when(pl.col("label").is_not_null()).then(pl.col("start", "end")))
+    return rows.with_columns(pl.when(pl.col("label").is_not_null()).then(pl.col(places)))
+
+
+def _spans(rows: pl.DataFrame) -> pl.DataFrame:
+    """Rows with `start` and `end`: a pair has one for each argument, and quotes neither."""
+    if "start" in rows.columns:
+        return rows
+    sides = [rows.with_columns(*argument_spans(rows, role), text=None) for role in ARGUMENTS]
+    return pl.concat(sides).sort("row")
 
 
 def _refuse_wrong_spans(table: Table, rows: pl.DataFrame, stored: StoredShard) -> None:
     if stored.settings.task == "texts":
         return
     texts = dict(stored.shard.documents.select("id", "text").iter_rows())
-    spans = rows.drop_nulls("label").select("row", "text", *_SPAN)
+    spans = _spans(rows.drop_nulls("label")).select("row", "text", "doc_id", "start", "end")
     for row, quote, doc_id, start, end in spans.iter_rows():
         marked = texts[doc_id][start:end]
         if marked.isspace():

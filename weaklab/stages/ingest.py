@@ -9,9 +9,10 @@ import polars as pl
 
 from weaklab.core.digests import text_digest
 from weaklab.core.errors import InputError
+from weaklab.core.pairs import COVER
 from weaklab.core.progress import track
 from weaklab.core.settings import shard_characters
-from weaklab.core.tasks import KEY_COLUMNS, check_split
+from weaklab.core.tasks import check_split
 from weaklab.corpus.pipelines import load_pipeline
 from weaklab.corpus.readers import distinct_records, in_shards
 from weaklab.corpus.records import Record, documents_frame
@@ -19,7 +20,7 @@ from weaklab.stages.gold import merge_gold
 from weaklab.stages.index import index_of, read_index
 from weaklab.stages.ingest_arrival import Arrival
 from weaklab.stages.reports import Ingested
-from weaklab.stages.stored import GOLD_SCHEMA, StoredShard
+from weaklab.stages.stored import StoredShard, gold_schema
 from weaklab.stages.tokenise import ensure_tokens
 from weaklab.stages.workspace import Workspace
 from weaklab.store.manifest import ShardEntry
@@ -80,7 +81,8 @@ class _Change:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._shards = workspace, workspace.stored()
-        self._gold = [pl.DataFrame(schema=GOLD_SCHEMA | {"cast_on": pl.String, "was": pl.String})]
+        digests = {"cast_on": pl.String, "was": pl.String}
+        self._gold = [pl.DataFrame(schema=gold_schema(workspace.settings.task) | digests)]
         self._retired: list[pl.DataFrame] = []
 
     def take_out(self, index: pl.DataFrame, ids: set[str]) -> None:
@@ -119,11 +121,11 @@ class _Change:
             rows = carried.join(stored.read("index").select(doc_id="id", now="text"), "doc_id")
             same_text = rows["was"] == rows["now"]
             holds = same_text
-            if stored.settings.task == "mentions":
+            if stored.settings.task != "texts":
                 now = _with_span_digests(rows, stored.fresh())["cast_on"]
                 holds = same_text | (now == rows["cast_on"]).fill_null(False)
             rows = rows.with_columns(pl.col("complete") & same_text).filter(holds)
-            merge_gold(stored, rows.select(*GOLD_SCHEMA))
+            merge_gold(stored, rows)
             kept += rows["label"].count()
         if lost := carried["label"].count() - kept:
             logger.warning("%s gold labels were dropped, since their text changed.", f"{lost:,}")
@@ -158,8 +160,9 @@ class _Change:
 def _with_span_digests(gold: pl.DataFrame, stored: StoredShard | None) -> pl.DataFrame:
     documents = stored.shard.documents if stored and len(gold) else None
     texts = dict(documents.select("id", "text").iter_rows()) if documents is not None else {}
+    spans = gold if "start" in gold.columns else gold.with_columns(**COVER)
     digests = [
         text_digest(texts[doc_id][start:end]) if doc_id in texts and start is not None else None
-        for doc_id, start, end in gold.select(KEY_COLUMNS["mentions"]).iter_rows()
+        for doc_id, start, end in spans.select("doc_id", "start", "end").iter_rows()
     ]
     return gold.with_columns(cast_on=pl.Series(digests, dtype=pl.String))

@@ -14,7 +14,7 @@ from weaklab.core.collector import without_collection
 from weaklab.core.errors import InputError
 from weaklab.core.tasks import SPLITS
 from weaklab.corpus.records import Record, label_names
-from weaklab.stages.stored import GOLD_SCHEMA
+from weaklab.stages.stored import gold_schema
 from weaklab.stages.workspace import Workspace
 
 _SPLIT_NAMES = {name: name for name in SPLITS} | {"training": "train", "testing": "test"}
@@ -22,7 +22,7 @@ _SPLIT_NAMES |= dict.fromkeys(["val", "valid", "validation", "development"], "de
 _TELLING_FIELD = re.compile(r'"(?:split|labels?)":', re.IGNORECASE)
 _RECORDS_A_BATCH = 500
 
-_GoldRow = tuple[str, int | None, int | None, str | None, bool]
+_GoldRow = tuple[str | int | bool | None, ...]  # as `gold_schema` has it
 
 
 class Arrival:
@@ -36,7 +36,7 @@ class Arrival:
             replace and not workspace.store.blobs.is_intact(entry.files["documents"])
             for entry in self._shards
         ]
-        self._gold = [pl.DataFrame(schema=GOLD_SCHEMA)]
+        self._gold = [pl.DataFrame(schema=gold_schema(self._settings.task))]
         self.counts: Counter[str] = Counter()
         self.replaced: set[str] = set()
 
@@ -57,10 +57,9 @@ class Arrival:
     def _sifted(self, batch: list[Record]) -> list[Record]:
         known, fresh, gold = self._known(batch), [], list[_GoldRow]()
         for record in batch:
-            if self._settings.task == "texts":  # spans have no gold in this task
-                record.gold, record.is_gold_complete = [], False
+            record.for_task(self._settings.task)
             own_split = self._take_fields(record) if _TELLING_FIELD.search(record.meta) else None
-            if record.gold or record.is_gold_complete:
+            if record.gold or record.pair_gold or record.is_gold_complete:
                 gold += self._gold_rows(record)
             split = self._split or own_split
             if record.id not in known:
@@ -71,7 +70,7 @@ class Arrival:
             if fate != "unchanged":
                 fresh.append(record)
         if gold:
-            self._gold.append(pl.DataFrame(gold, GOLD_SCHEMA, orient="row"))
+            self._gold.append(pl.DataFrame(gold, self._gold[0].schema, orient="row"))
         return fresh
 
     def _known(self, batch: list[Record]) -> dict[str, tuple[str, int]]:
@@ -110,8 +109,8 @@ class Arrival:
     def _gold_rows(self, record: Record) -> list[_GoldRow]:
         resolve, where = self._settings.hierarchy.resolve, f"{record.where} has the gold label"
         is_complete = record.is_gold_complete
+        gold = record.pair_gold if self._settings.task == "pairs" else record.gold
         rows: list[_GoldRow] = [
-            (record.id, start, end, resolve(label, where), is_complete)
-            for start, end, label in record.gold
+            (record.id, *row[:-1], resolve(row[-1], where), is_complete) for row in gold
         ]
-        return rows or [(record.id, None, None, None, True)]
+        return rows or [(record.id, None, None, None, True)] * is_complete

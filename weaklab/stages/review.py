@@ -28,7 +28,7 @@ from weaklab.stages.gold import merge_gold, require_known_gold, write_gold
 from weaklab.stages.index import read_index
 from weaklab.stages.ingest import write_documents
 from weaklab.stages.sights import Shortlist, Sight, in_context
-from weaklab.stages.stored import GOLD_SCHEMA, StoredShard
+from weaklab.stages.stored import StoredShard, gold_schema
 from weaklab.stages.workspace import Workspace
 from weaklab.store.manifest import ShardEntry
 
@@ -178,7 +178,7 @@ def record_answer(workspace: Workspace, kind: str, item: Item, labels: Sequence[
         if not text[start:end].startswith(item["text"].removesuffix("…")):
             raise InputError(f"The text of {doc_id!r} has changed. Start a new review.")
         spans = [(doc_id, start, end, label, False) for label in labels or [NONE]]
-        rows = pl.DataFrame(spans, GOLD_SCHEMA, orient="row")
+        rows = pl.DataFrame(spans, gold_schema(workspace.settings.task), orient="row")
         if labels:
             merge_gold(stored, rows)
         else:

@@ -26,14 +26,21 @@ _SCAFFOLD = '''"""Every labeling function in this folder is found. Remove the # 
 
 import weaklab as wl  # noqa: F401
 
-# names = wl.kb_lookup("kb.tsv")  # a table with the columns name and type
-# rule = wl.regex(r"\\bsomething\\b", {label!r}, on="text")
+# {0}
+# rule = wl.regex(r"\\bsomething\\b", {label!r}, on="{1}")
 #
 #
 # @wl.labeling_function
-# def my_function({argument}: wl.{subject}) -> str | None:
-#     return {label!r} if "something" in {argument}.text else None
+# def my_function({2}: wl.{3}) -> str | None:
+#     return {label!r} if "something" in {2}.{1} else None
 '''
+_NAMES = 'names = wl.kb_lookup("kb.tsv")  # a table with the columns name and type'
+_FACTS = 'facts = wl.kb_facts("facts.tsv")  # a table with the columns head, relation and tail'
+_SCAFFOLD_WORDS = {
+    "mentions": (_NAMES, "text", "m", "Mention"),
+    "pairs": (_FACTS, "between", "pair", "Pair"),
+    "texts": (_NAMES, "text", "doc", "Document"),
+}
 
 logger = logging.getLogger("weaklab")
 
@@ -47,17 +54,15 @@ def create(folder: Path, labels: Any, values: dict[str, Any], example: bool) -> 
     for name in ("encoder", "pipeline"):
         if name in values and Path(values[name]).is_dir():
             values[name] = str(Path(values[name]).resolve())
+    if values.get("task") == "pairs":
+        values = {"finders": [*Settings().finders, "dates"]} | values
     settings = Settings.checked({**values, "labels": names}, "The new project")
     settings = replace(settings, encoder=_available_encoder(values.get("encoder")))
     if example:
         _copy_example(folder)
     elif not any((folder / FUNCTIONS_FOLDER).glob("*.py")):
-        argument, subject = ("doc", "Document") if settings.task == "texts" else ("m", "Mention")
-        label = names[0] if names else "LABEL"
-        _write(
-            folder / FUNCTIONS_FOLDER / "functions.py",
-            _SCAFFOLD.format(label=label, argument=argument, subject=subject),
-        )
+        scaffold = _SCAFFOLD.format(*_SCAFFOLD_WORDS[settings.task], label=[*names, "LABEL"][0])
+        _write(folder / FUNCTIONS_FOLDER / "functions.py", scaffold)
     _write(folder / SETTINGS_FILE, settings.to_toml())
 
 

@@ -12,9 +12,12 @@ import polars as pl
 from weaklab.apply.engine import CAST_SCHEMA, Cast
 from weaklab.core.arrays import Array, positions_in
 from weaklab.core.candidates import Candidates
+from weaklab.core.errors import StageError
+from weaklab.core.pairs import candidates_of
 from weaklab.core.results import STATUSES, Gold, Labels
 from weaklab.core.settings import Settings
 from weaklab.core.shard import Shard
+from weaklab.core.tasks import place_columns
 from weaklab.core.votes import Votes
 from weaklab.stages.sources import to_votes
 from weaklab.store.blobs import Blobs
@@ -23,14 +26,11 @@ from weaklab.store.manifest import ShardEntry
 if TYPE_CHECKING:
     from weaklab.features.table import Features
 
-# A row without a label only says that its document is `complete`. A text's span is all of it.
-GOLD_SCHEMA = {
-    "doc_id": pl.String,
-    "start": pl.Int64,
-    "end": pl.Int64,
-    "label": pl.String,
-    "complete": pl.Boolean,
-}
+
+def gold_schema(task: str) -> dict[str, Any]:
+    """A row without a label only says that its document is `complete`."""
+    places = dict.fromkeys(place_columns(task), pl.Int64)
+    return {"doc_id": pl.String, **places, "label": pl.String, "complete": pl.Boolean}
 
 
 class StoredShard:
@@ -65,7 +65,7 @@ class StoredShard:
 
     @cached_property
     def candidates(self) -> Candidates:
-        return Candidates(self.shard, self.settings.task, self.read("candidates"))
+        return candidates_of(self.shard, self.settings.task, self.read("candidates"))
 
     def cast(self) -> Cast:
         return Cast(self.candidates, self.read("votes").cast(CAST_SCHEMA))  # type: ignore[arg-type]
@@ -84,11 +84,20 @@ class StoredShard:
         return to_votes(keys, self.read("votes"), self.function_set["functions"], self.settings)
 
     def gold_table(self) -> pl.DataFrame:
-        return self.read("gold") if "gold" in self.entry.files else pl.DataFrame(schema=GOLD_SCHEMA)
+        gold = self.read("gold") if "gold" in self.entry.files else self._no_gold()
+        if gold.columns != self._no_gold().columns:
+            raise StageError(
+                f"The gold was made for another task than {self.settings.task}. "
+                "Set the task back in weaklab.toml, and start a new project for this one."
+            )
+        return gold
+
+    def _no_gold(self) -> pl.DataFrame:
+        return pl.DataFrame(schema=gold_schema(self.settings.task))
 
     def usable_gold(self) -> pl.DataFrame:
         """The gold that may be learnt from."""
-        return pl.DataFrame(schema=GOLD_SCHEMA) if self.entry.split == "test" else self.gold_table()
+        return self._no_gold() if self.entry.split == "test" else self.gold_table()
 
     def complete(self, gold: pl.DataFrame) -> Array:
         """For each document, whether `gold` has every one of its mentions."""

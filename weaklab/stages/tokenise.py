@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from weaklab.corpus.pipelines import load_pipeline
 from weaklab.corpus.tokens import tokenise
 from weaklab.stages.freshness import pipeline_key
+from weaklab.stages.mention_types import record_mention_types
 from weaklab.stages.stored import StoredShard
 from weaklab.stages.workspace import Workspace
 from weaklab.store.manifest import ShardEntry
@@ -24,6 +25,7 @@ class _Tokenise:
         stored = handle.fresh()
         before = stored.entry.files.get("tokens")
         stored.write("tokens", tokenise(stored.shard), self.key)
+        record_mention_types(stored)
         if before != stored.entry.files["tokens"]:
             for kind in ("candidates", "votes", "vectors"):
                 stored.entry.forget(kind)

@@ -59,7 +59,7 @@ class Trial:
     def _described(self, plan: Plan, own: set[str], before: dict[str, Any]) -> dict[str, Any]:
         """Each function as a shard's record has it. Another table that is faulty has no sources."""
         functions: dict[str, Any] = plan.functions
-        described: dict[str, Any] = {name: {} for name in functions}
+        described: dict[str, Any] = {name: {"kind": f.source_kind} for name, f in functions.items()}
         for name in (name for name in functions if functions[name].is_table):
             key = self._comparison.keys[name]
             try:
@@ -69,7 +69,7 @@ class Trial:
                 if name in own:
                     raise
                 sources = []
-            described[name] = {"kind": functions[name].source_kind, "sources": sources}
+            described[name]["sources"] = sources
         return described
 
     def run(self, whole: StoredShard, is_chosen: Array | None = None) -> Sight:

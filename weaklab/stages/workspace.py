@@ -15,6 +15,7 @@ from weaklab.core.progress import track
 from weaklab.core.settings import SETTINGS_FILE, Settings
 from weaklab.functions.base import Scope
 from weaklab.functions.origins import Origins
+from weaklab.stages.mention_types import mention_types
 from weaklab.store.blobs import DamagedFileError
 from weaklab.store.manifest import Manifest, ShardEntry
 from weaklab.store.store import Store
@@ -87,7 +88,8 @@ class Workspace:
             )
         file = self.manifest.files.get("retired")
         origins = Origins(self.store.blobs.read_table(file) if file else None, project_texts)
-        return Scope(self.folder, self.settings.task, self.settings.hierarchy, origins)
+        settings, types = self.settings, mention_types(self.settings, self.manifest)
+        return Scope(self.folder, settings.task, settings.hierarchy, origins, types)
 
     def plan(self) -> Plan:
         return Plan.of_project(self.scope(), self.drafts.values())

@@ -72,7 +72,7 @@ class Fields:
             found = {name: name for name in ("text", "id") if name in fields}
         elif self.id and "id" not in found:
             raise _missing_field(where, "id", self.id, names)
-        found |= match_columns(names, {"tokens": [], "spans": []})
+        found |= match_columns(names, {"tokens": [], "spans": [], "pairs": []})
         if "text" not in found and (self.text or "tokens" not in found):
             raise _missing_field(where, "text", self.text or "text", names)
         steps: list[_Conversion] = []

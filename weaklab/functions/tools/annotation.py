@@ -10,6 +10,8 @@ from weaklab.functions.tools.submissions import Mark, Submission, item_of
 Record = dict[str, Any]
 Choices = Mapping[str, str]
 
+_PRODIGY_ARGUMENTS = ("head_span", "child_span")
+
 
 def label_studio(task: Record, where: str, _: str, columns: Choices) -> Iterator[Submission]:
     item = item_of(task["data"], columns)
@@ -30,7 +32,7 @@ def label_studio(task: Record, where: str, _: str, columns: Choices) -> Iterator
             item,
             marks,
             _regions(suggested),
-            is_exhaustive="start" not in item,
+            is_exhaustive=not {"start", "head_start"} & item.keys(),
             fault="cancelled" if annotation.get("was_cancelled") else None,
             key=annotation.get("id") and str(annotation["id"]),
             time=annotation.get("updated_at") or "",
@@ -38,7 +40,10 @@ def label_studio(task: Record, where: str, _: str, columns: Choices) -> Iterator
 
 
 def _regions(results: list[Record]) -> list[Mark]:
-    """Results with one id are one region, in which a taxonomy refines the labels."""
+    """Results with one id are one region, in which a taxonomy refines the labels.
+
+    A relation joins two regions. Its direction is "right", "left" or "bi".
+    """
     regions: dict[Any, Record] = {}
     for number, result in enumerate(results):
         regions.setdefault(result.get("id") or number, {}).update(result.get("value") or {})
@@ -50,6 +55,12 @@ def _regions(results: list[Record]) -> list[Mark]:
         ]
         labels = paths or value.get("labels") or value.get("choices") or []
         marks += [Mark(x, value.get("start"), value.get("end"), value.get("text")) for x in labels]
+    for link in (result for result in results if result.get("type") == "relation"):
+        ends = (regions[link[side]] for side in ("from_id", "to_id"))
+        one, other = (Mark("", value["start"], value["end"], value.get("text")) for value in ends)
+        ways = {"left": [(other, one)], "bi": [(one, other), (other, one)]}
+        for head, tail in ways.get(link.get("direction", ""), [(one, other)]):
+            marks += [head.to(tail, label) for label in link.get("labels") or []]
     return marks
 
 
@@ -66,6 +77,9 @@ def prodigy(task: Record, where: str, file: str, columns: Choices) -> Iterator[S
         marks = [
             Mark(span["label"], span["start"], span["end"], span.get("text")) for span in spans
         ]
+        for link in task.get("relations") or []:
+            head, tail = (Mark("", link[n]["start"], link[n]["end"]) for n in _PRODIGY_ARGUMENTS)
+            marks.append(head.to(tail, link["label"]))
     is_binary = asks_label or bool(task.get("_is_binary")) or task.get("_view_id") == "ner"
     faults = {"accept": None, "reject": None if is_binary else "rejected", "ignore": "skipped"}
     yield Submission(
@@ -85,6 +99,9 @@ def doccano(line: Record, where: str, file: str, columns: Choices) -> Iterator[S
     """The worker is the file's name, and `id` is doccano's own. An empty list may be unseen."""
     item = item_of({k: v for k, v in line.items() if k != "id" or k in columns.values()}, columns)
     marks = [Mark(e["label"], e["start_offset"], e["end_offset"]) for e in line.get("entities", [])]
+    if links := line.get("relations"):
+        spans = dict(zip((entity["id"] for entity in line["entities"]), marks, strict=True))
+        marks += [spans[r["from_id"]].to(spans[r["to_id"]], r["type"]) for r in links]
     for label in line.get("label") or line.get("labels") or []:
         marks.append(Mark(label) if isinstance(label, str) else Mark(label[2], *label[:2]))
     yield Submission(where, file, item, marks, is_exhaustive=True, fault=None if marks else "empty")

@@ -9,14 +9,15 @@ from typing import Any
 
 from weaklab.core.errors import InputError
 from weaklab.core.labels import NONE, format_vote, parse_vote
+from weaklab.core.tasks import place_columns
 from weaklab.core.wording import counted
 from weaklab.corpus.formats.tagged import most_specific
 from weaklab.functions.browser_offsets import resolve_span
 from weaklab.functions.from_files import TypeMapping, unmapped_note
 from weaklab.functions.tools.submissions import Mark, Submission
 
-Span = tuple[int, int] | tuple[None, None]
-_WHOLE = None, None
+Span = tuple[int, ...]  # as the task's `place_columns`
+_WHOLE = ()
 _REASONS = {
     "empty": "without labels, which may never have been seen (complete=True counts them)",
     "unanswered": "without an answer",
@@ -28,6 +29,7 @@ class Answers:
 
     def __init__(self, task: str, mapping: TypeMapping, complete: bool | None) -> None:
         self._is_texts, self._mapping, self._complete = task == "texts", mapping, complete
+        self._is_pairs, self._columns = task == "pairs", place_columns(task)
         self._knows = cache(mapping.knows)
         self._faults, self._unmapped = Counter[str](), Counter[str]()
         self._unresolved: list[str] = []
@@ -47,8 +49,8 @@ class Answers:
             shown = shown if isinstance(shown, str) else None
             about = {"#": given.where, "source": given.worker, "shown": shown}
             about["doc_id"] = None if doc_id is None else str(doc_id).strip()
-            for (start, end), label in self._votes(given, shown):
-                yield {**about, "start": start, "end": end, "label": label}
+            for span, label in self._votes(given, shown):
+                yield {**about, **dict(zip(self._columns, span, strict=False)), "label": label}
 
     def notes(self) -> list[str]:
         notes = [f"left out {counted(n, 'task')} {why}." for why, n in self._faults.items()]
@@ -85,7 +87,9 @@ class Answers:
     ) -> dict[Span, set[str]]:
         labels: dict[Span, set[str]] = {}
         for mark in marks:
-            span = _WHOLE if self._is_texts else _span_of(mark, given, shown)
+            if mark.start is not None and bool(mark.tail) != self._is_pairs:
+                continue  # an argument of a relation, or a relation in a project of mentions
+            span = _WHOLE if self._is_texts else self._place_of(mark, given, shown)
             if self._is_texts and is_answer and mark.start is not None:
                 raise InputError(
                     f"{given.where} marks a span, and this project labels whole texts."
@@ -104,27 +108,35 @@ class Answers:
                 self._unmapped[kind] += 1
         return {span: set(most_specific(sorted(votes))) for span, votes in labels.items()}
 
+    def _place_of(self, mark: Mark, given: Submission, shown: str | None) -> Span | None:
+        if mark.start is None:  # the task asked about one candidate
+            if None in (asked := [given.item.get(name) for name in self._columns]):
+                raise InputError(
+                    f"{given.where} gives the label {mark.label!r} to no span. Put "
+                    f"{', '.join(self._columns)} among the task's fields, or use a project for the "
+                    "texts task."
+                )
+            parts = [Mark("", *asked[n : n + 2]) for n in range(0, len(asked), 2)]
+        else:
+            parts = [mark, mark.tail] if mark.tail else [mark]
+        is_ours = mark.start is None or (mark in given.suggested and "weaklab_sent" in given.item)
+        spans = [_span_of(part, shown, is_ours) for part in parts]
+        return None if None in spans else tuple(at for span in spans for at in span or ())
+
 
 def _together(votes: set[str]) -> list[str]:
     are_labels = all(parse_vote(vote)[1] == [vote] for vote in votes)
     return [format_vote("all_of", votes)] if are_labels else sorted(votes)
 
 
-def _span_of(mark: Mark, given: Submission, shown: str | None) -> Span | None:
-    place: Any = mark[1:3] if mark.start is not None else map(given.item.get, ("start", "end"))
-    start, end = place
-    if start is None:
-        raise InputError(
-            f"{given.where} gives the label {mark.label!r} to no span. Put `start` and `end` among "
-            "the task's fields, or use a project for the texts task."
-        )
+def _span_of(mark: Mark, shown: str | None, is_ours: bool) -> Span | None:
+    """Offsets that weaklab sent are in code points, whatever the browser counts in."""
     try:
-        start, end = int(start), int(end)
+        start, end = int(mark.start), int(mark.end)  # type: ignore[arg-type]
     except (TypeError, ValueError):
         return None
     if shown is None:
         return (start, end) if 0 <= start < end < 2**30 else None
-    is_ours = mark.start is None or (mark in given.suggested and "weaklab_sent" in given.item)
     return resolve_span(shown, start, end, shown[start:end] if is_ours else mark.quote)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from weaklab.core.errors import reading_structure
+from weaklab.core.tasks import place_columns
 from weaklab.corpus.columns import ID_ALIASES, TEXT_ALIASES, match_columns, with_choices
 
 ITEM_FIELDS = {
@@ -16,17 +17,25 @@ ITEM_FIELDS = {
     "text": TEXT_ALIASES,
     "start": [],
     "end": [],
+    **dict.fromkeys(place_columns("pairs"), ()),
     "weaklab_sent": [],
 }
 
 
 class Mark(NamedTuple):
-    """A label on a span, or without one, on whatever the task asked about."""
+    """A label on a span, or without one, on whatever the task asked about.
+
+    With a `tail`, it is a relation from its own span to that one's.
+    """
 
     label: str
     start: int | None = None
     end: int | None = None
     quote: str | None = None
+    tail: Mark | None = None
+
+    def to(self, tail: Mark, label: str) -> Mark:
+        return self._replace(label=label, tail=tail)
 
 
 @dataclass
@@ -48,7 +57,13 @@ class Submission:
 
     def __post_init__(self) -> None:
         if sent := self.item.get("weaklab_sent"):
-            self.suggested = [Mark(label, start, end) for start, end, label in json.loads(sent)]
+            self.suggested = [_sent_mark(*mark) for mark in json.loads(sent)]
+
+
+def _sent_mark(start: int, end: int, *rest: Any) -> Mark:
+    """An export notes each suggestion as its offsets, two or four, and then its label."""
+    *tail, label = rest
+    return Mark(label, start, end, tail=Mark("", *tail) if tail else None)
 
 
 def item_of(fields: Mapping[str, Any], columns: Mapping[str, str]) -> dict[str, Any]:
