@@ -13,6 +13,7 @@ import polars as pl
 
 from weaklab.core.digests import text_digest
 from weaklab.core.errors import InputError
+from weaklab.core.pairs import ARGUMENTS
 from weaklab.core.shard import DOCUMENT_SCHEMA, PAIR, SPAN
 
 LONGEST_DOCUMENT = 20_000_000  # characters
@@ -287,13 +288,13 @@ def _add_pairs(record: Record, pairs: list[Any]) -> None:
     for pair in pairs:
         if isinstance(pair, list | tuple) and len(pair) <= 3:
             pair = dict(zip(("head", "tail", "label"), pair, strict=False))
-        head, tail = (pair.get("head"), pair.get("tail")) if isinstance(pair, dict) else (-1, -1)
+        head, tail = (pair.get(role, -1) if isinstance(pair, dict) else -1 for role in ARGUMENTS)
         if head not in numbers or tail not in numbers:
             raise InputError(
                 f"{record.where} has the pair {pair!r}. It needs 'head' and 'tail': places in the "
                 f"list 'spans', counted from 0. That list has {len(spans)}."
             )
-        head, tail = numbers.index(head), numbers.index(tail)
+        head, tail = int(head), int(tail)
         record.pairs.append((head, tail))
         if len(pair) > 2:
             labels = label_names(pair.get("label", pair.get("labels")))

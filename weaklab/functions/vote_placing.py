@@ -144,4 +144,4 @@ def _touched(marks: pl.DataFrame, candidates: Candidates) -> pl.DataFrame:
     ours, theirs = candidates.table[columns].to_numpy()[row], marks[columns].to_numpy()[mark]
     overlaps = (ours[:, 1::2] > theirs[:, ::2]) & (ours[:, ::2] < theirs[:, 1::2])
     touched = pl.DataFrame({"row": row.astype(np.int32), "source": marks["source"].gather(mark)})
-    return touched.filter(pl.Series(overlaps.all(axis=1)))
+    return touched.filter(overlaps[:, 0] & overlaps[:, -1])
