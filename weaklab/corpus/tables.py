@@ -109,14 +109,19 @@ def read_table(
         found = match_columns(header, wanted)
         if required.keys() - found.keys():
             raise missing_columns(origin, required, header)
-        is_csv = isinstance(source, Path) and format_suffix(source) == ".csv"
-        if is_csv and {"probability", "status"} <= {*header}:
+        if isinstance(source, Path) and _is_guarded(source, header):
             batch = batch.with_columns(pl.col(header).str.replace(_FORMULA_GUARD, "${1}"))
         cells = [_as_text(batch[found[name]].alias(name), origin) for name in found]
         parts.append(pl.DataFrame([batch["#"], *cells]))
     parts.append(pl.DataFrame(schema=dict.fromkeys(wanted, pl.String)))
     frame = pl.concat(parts, how="diagonal", rechunk=True).select("#", *wanted)
     return Table(frame.filter(pl.any_horizontal(pl.exclude("#").is_not_null())), origin, unit)
+
+
+def _is_guarded(path: Path, header: Sequence[str]) -> bool:
+    """Whether weaklab wrote it for a spreadsheet, to judge by its record or by its columns."""
+    is_own = Path(f"{path}.weaklab").exists() or {"probability", "status"} <= {*header}
+    return is_own and format_suffix(path) in (".csv", ".tsv")
 
 
 def describe_source(source: Any) -> tuple[str, str]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
+from typing import IO
 
 import numpy as np
 import polars as pl
@@ -89,8 +91,20 @@ class Csv(Writer):
 
     def write(self, chosen: Chosen) -> None:
         table = chosen.table(chosen.written)
-        guarded = table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'${1}"))
-        guarded.write_csv(
-            self.file, include_header=False, quote_style="non_numeric", float_precision=6
-        )
+        write_guarded(table, self.file)
         self.report.rows += len(table)
+
+
+def write_guarded(
+    table: pl.DataFrame, file: IO[bytes], separator: str = ",", header: bool = False
+) -> None:
+    """Write rows in which a spreadsheet takes no text for a formula."""
+    guarded = table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'${1}"))
+    guarded.rename(lambda name: re.sub(_FORMULA, r"'\1", name)).write_csv(
+        file,
+        separator=separator,
+        include_header=header,
+        include_bom=header,
+        quote_style="non_numeric",
+        float_precision=6,
+    )
