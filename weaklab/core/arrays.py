@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,12 @@ def factorise(values: pl.Series) -> tuple[Array, pl.Series]:
     """Return each value's number and the distinct values, in order of first appearance."""
     distinct = values.unique(maintain_order=True)
     return positions_in(values, distinct), distinct
+
+
+def text_hashes(texts: pl.Series) -> Array:
+    """32 bits for each text. Unlike polars' own hash, they are the same in every version."""
+    number, distinct = factorise(texts)
+    return np.array([zlib.crc32(text.encode()) for text in distinct.to_list()], np.uint32)[number]
 
 
 def positions_in(values: pl.Series, distinct: pl.Series) -> Array:

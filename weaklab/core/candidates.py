@@ -119,6 +119,14 @@ class Candidates:
         offsets = {n: self.table[n].to_numpy() - shift for n in KEY_COLUMNS[self.task][1:]}
         return pl.DataFrame({"doc_id": self.shard.documents["id"].gather(self.doc), **offsets})
 
+    def named_keys(self) -> pl.DataFrame:
+        """The keys, and the words that they stand for."""
+        return self.keys.with_columns(self.field("text"))
+
+    def worded(self) -> pl.DataFrame:
+        """The keys, and the words that results show beside them."""
+        return self.keys.with_columns(self.field("text"))
+
     def rows_of_spans(self, starts: Array, ends: Array) -> Array:
         """The row of each span, given in shard offsets; -1 where it is no candidate."""
         return find_sorted(pack_spans(starts, ends), self.packed)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from weaklab.core.arrays import Array, find_sorted, pack_spans, unpack_spans
+from weaklab.core.arrays import Array, find_sorted, pack_spans, text_hashes, unpack_spans
 from weaklab.core.candidates import FIELDS, Candidates
 from weaklab.core.names import name_keys
 from weaklab.core.shard import Shard
@@ -95,8 +95,16 @@ class Pairs(Candidates):
 
     @cached_property
     def bags(self) -> Array:
-        """A hash of the two names, which is the same in every shard. It is not for storing."""
-        return self.names.hash_rows().to_numpy()
+        """A hash of the two names, which is the same in every shard and in every run."""
+        hashes = text_hashes(name_keys(self.mentions.field("text"))).astype(np.uint64)
+        return hashes[self.head_row] << np.uint64(32) | hashes[self.tail_row]
+
+    def named_keys(self) -> pl.DataFrame:
+        return self.keys.with_columns(*map(self.field, ARGUMENTS))
+
+    def worded(self) -> pl.DataFrame:
+        types = self.table.select("head_type", "tail_type")
+        return self.keys.with_columns(*map(self.field, ARGUMENTS), *types, self.field("sentence"))
 
     def rows_of(self, places: pl.DataFrame) -> Array:
         head, tail = (self.mentions.rows_of(argument_spans(places, role)) for role in ARGUMENTS)

@@ -30,7 +30,7 @@ class Denoiser:
         return cls(
             LabelModel(
                 method or settings.label_model,
-                multi_label=settings.multi_label,
+                multi_label=settings.multi_label or settings.task == "pairs",
                 prior=settings.prior or None,
                 default=settings.default_label or None,
                 encoder="none",  # a project brings its own features

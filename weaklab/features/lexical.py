@@ -24,15 +24,19 @@ Family = tuple[str, Array, Array, pl.Series]
 def lexical_features(candidates: Candidates) -> tuple[csr_array, pl.Series]:
     """A 0/1 matrix, and its columns' names in the form "family=value"."""
     describe = _text_families if candidates.task == "texts" else _mention_families
+    return as_matrix([*describe(candidates), _fields(candidates)], len(candidates))
+
+
+def as_matrix(families: list[Family], size: int) -> tuple[csr_array, pl.Series]:
     rows, columns, names, width = [], [], [], 0
-    for family, row, number, values in [*describe(candidates), _fields(candidates)]:
+    for family, row, number, values in families:
         used = np.bincount(number, minlength=len(values)) > 0
         rows.append(row.astype(np.int32))
         columns.append((np.cumsum(used) - 1 + width).astype(np.int32)[number])
         names.append(f"{family}=" + values.filter(used))
         width += len(names[-1])
     row, column = np.concatenate(rows), np.concatenate(columns)
-    matrix = csr_array((np.ones(len(row), np.float32), (row, column)), (len(candidates), width))
+    matrix = csr_array((np.ones(len(row), np.float32), (row, column)), (size, width))
     matrix.data[:] = 1
     return matrix, pl.concat(names, rechunk=True)
 
@@ -43,14 +47,14 @@ def word_shapes(words: pl.Series) -> pl.Series:
     return shapes.str.replace_all(r"\d+", "0")
 
 
-def _lower_words(candidates: Candidates) -> tuple[Array, pl.Series]:
+def lower_words(candidates: Candidates) -> tuple[Array, pl.Series]:
     """Each token's lower-cased word by number; one more token, at the end, is `EDGE`."""
     numbers, words = candidates.shard.vocabulary
     lower, distinct = factorise(pl.concat([words.str.to_lowercase(), pl.Series([EDGE])]))
     return lower[np.append(numbers, -1)], distinct
 
 
-def _pairs(family: str, row: Array, first: Array, second: Array, words: pl.Series) -> Family:
+def bigrams(family: str, row: Array, first: Array, second: Array, words: pl.Series) -> Family:
     number, pairs = factorise(pl.Series(first.astype(np.int64) * len(words) + second))
     values = words.gather(pairs // len(words)) + " " + words.gather(pairs % len(words))
     return family, row, number, values
@@ -60,16 +64,16 @@ def _word_families(candidates: Candidates, word: Array, words: pl.Series) -> Ite
     row, token = expand_ranges(*candidates.token_range)
     yield "word", row, word[token], words
     follows = np.flatnonzero(row[1:] == row[:-1])
-    yield _pairs("words", row[follows], word[token[follows]], word[token[follows + 1]], words)
+    yield bigrams("words", row[follows], word[token[follows]], word[token[follows + 1]], words)
 
 
 def _text_families(candidates: Candidates) -> Iterator[Family]:
-    word, words = _lower_words(candidates)
+    word, words = lower_words(candidates)
     yield from _word_families(candidates, word, words)
     (first, stop), rows = candidates.token_range, np.arange(len(candidates))
     opening = [word[np.where(first + step < stop, first + step, -1)] for step in (0, 1)]
     yield "first", rows, opening[0], words
-    yield _pairs("first", rows, opening[0], opening[1], words)
+    yield bigrams("first", rows, opening[0], opening[1], words)
 
     row, token = expand_ranges(first, stop)
     stem, stems = factorise(words.str.head(_STEM))
@@ -81,7 +85,7 @@ def _text_families(candidates: Candidates) -> Iterator[Family]:
 
 def _mention_families(candidates: Candidates) -> Iterator[Family]:
     shard, rows = candidates.shard, np.arange(len(candidates))
-    word, words = _lower_words(candidates)
+    word, words = lower_words(candidates)
     (first, stop), (opening, closing) = candidates.token_range, candidates.sentence_token_range
     yield from _word_families(candidates, word, words)
 
@@ -102,18 +106,18 @@ def _mention_families(candidates: Candidates) -> Iterator[Family]:
     for side, near in [("left", left), ("right", right)]:
         yield f"{side}1", rows, near[0], words
         yield side, np.tile(rows, WINDOW), near.reshape(-1), words
-    yield _pairs("left2", rows, left[1], left[0], words)
-    yield _pairs("right2", rows, right[0], right[1], words)
+    yield bigrams("left2", rows, left[1], left[0], words)
+    yield bigrams("right2", rows, right[0], right[1], words)
 
-    yield _optional("type", candidates.table["type"])
+    yield optional("type", candidates.table["type"])
     if shard.is_parsed:
         tokens = shard.tokens
         governor = head + tokens["head"].fill_null(0).to_numpy()[head]
-        yield _optional("tag", tokens["tag"].gather(head))
-        yield _optional("dep", tokens["dep"].gather(head) + " " + tokens["lemma"].gather(governor))
+        yield optional("tag", tokens["tag"].gather(head))
+        yield optional("dep", tokens["dep"].gather(head) + " " + tokens["lemma"].gather(governor))
 
 
-def _optional(family: str, values: pl.Series) -> Family:
+def optional(family: str, values: pl.Series) -> Family:
     return family, np.flatnonzero(values.is_not_null().to_numpy()), *factorise(values.drop_nulls())
 
 

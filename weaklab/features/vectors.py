@@ -8,6 +8,7 @@ import numpy as np
 
 from weaklab.core.arrays import Array, pack_spans
 from weaklab.core.candidates import Candidates
+from weaklab.core.pairs import Pairs
 from weaklab.features.encoder import WINDOW, Encoder
 
 _PIECES_OF_A_TEXT = 8 * WINDOW  # a longer document is described by its opening
@@ -18,6 +19,8 @@ def candidate_vectors(candidates: Candidates, encoder: Encoder | None) -> Array:
     """A text's mean word piece; for a mention, its own mean beside that of the pieces around it."""
     if encoder is None:
         return np.empty((len(candidates), 0), np.float16)
+    if isinstance(candidates, Pairs):
+        return pair_vectors(candidates, candidate_vectors(candidates.mentions, encoder))
     if candidates.task == "texts":
         return text_vectors(candidates.field("text").to_list(), encoder)
     text, width = candidates.shard.text.string, encoder.width
@@ -38,6 +41,11 @@ def candidate_vectors(candidates: Candidates, encoder: Encoder | None) -> Array:
     if len(order):
         encoder.map(encode, np.split(order, np.flatnonzero(np.diff(sentences[order])) + 1))
     return vectors
+
+
+def pair_vectors(pairs: Pairs, of_mentions: Array) -> Array:
+    """The head's vector beside the tail's."""
+    return np.hstack([of_mentions[pairs.head_row], of_mentions[pairs.tail_row]])
 
 
 def text_vectors(texts: Sequence[str], encoder: Encoder) -> Array:

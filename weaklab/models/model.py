@@ -16,13 +16,15 @@ from scipy.sparse import csr_array, diags_array
 from weaklab.core.arrays import Array, positions_in
 from weaklab.core.candidates import Candidates
 from weaklab.core.errors import StageError, StoreError
+from weaklab.core.finder import Finders
 from weaklab.core.labels import NONE, Hierarchy
+from weaklab.core.pairs import candidates_at
 from weaklab.core.progress import track
 from weaklab.core.results import CONTEXT, Labels
 from weaklab.core.settings import Settings, shard_characters
 from weaklab.core.shard import Shard
 from weaklab.core.votes import Votes
-from weaklab.corpus.finders import find_spans
+from weaklab.corpus.finders import find_places
 from weaklab.corpus.readers import Reading, distinct_records, in_shards
 from weaklab.corpus.records import documents_frame
 from weaklab.corpus.tokens import build_shard
@@ -31,6 +33,7 @@ from weaklab.features.encoder import Encoder, load_encoder
 from weaklab.features.table import Features
 from weaklab.features.vectors import candidate_vectors
 from weaklab.models.classifier import Classifier
+from weaklab.models.finders import finders_from_state, finders_to_state
 from weaklab.store.state import State, load_state, save_state
 
 if TYPE_CHECKING:
@@ -47,6 +50,7 @@ class Model:
     settings: Settings
     classifier: Classifier
     tagger: Tagger | None = None
+    finders: Finders = ()  # those of the settings, with what they have learnt
 
     @classmethod
     def train(
@@ -62,7 +66,7 @@ class Model:
         encoder, tagger = load_encoder(settings.encoder), None
         if tagged:
             features, labels, votes = _without_junk(features, labels, votes)
-        classifier = Classifier(multi_label=settings.multi_label)
+        classifier = Classifier(multi_label=settings.multi_label or settings.task == "pairs")
         classifier.fit(features, labels, votes, encoder)
         if tagged:
             from weaklab.models.tagger import Tagger
@@ -81,23 +85,22 @@ class Model:
     ) -> pd.DataFrame:
         """Label strings, files, folders, DataFrames or spaCy Docs.
 
-        Returns the key columns, a mention's `text`, `label`, `probability` and `status`. `text`
-        and `id` name the input's fields, if they have other names.
+        Returns the key columns, a mention's `text` or a pair's `head` and `tail`, `label`,
+        `probability` and `status`. `text` and `id` name the input's fields, if they differ.
         """
         records = distinct_records(Reading(text, id, numbered=True).records(*sources))
+        records = (record.for_task(self.settings.task) for record in records)
         shards = in_shards(records, shard_characters(self.settings.pipeline))
         tables = [self._table(documents_frame(part)) for part in track(shards, "Predicting")]
         return pl.concat(tables or [self._table(documents_frame([]))]).to_pandas()
 
     def label_shard(self, shard: Shard) -> tuple[Candidates, Labels]:
-        """Label every document, or every mention: those given, and elsewhere those found."""
+        """Label every document, mention or pair: those given, and elsewhere those found."""
         encoder = load_encoder(self.settings.encoder)
-        if self.settings.task == "texts":
-            candidates = Candidates.of_documents(shard)
-        elif self.tagger is None or shard.has_given_spans.all():
-            candidates = Candidates.of_spans(shard, find_spans(shard, self.settings.finders))
-        else:
+        if self.tagger is not None and not shard.has_given_spans.all():
             return self._tag(shard, self.tagger, encoder)
+        places = find_places(shard, self.settings, self.finders)
+        candidates = candidates_at(shard, self.settings.task, places)
         return candidates, self.classifier.infer(_features(candidates, encoder))
 
     def nearest_types(self, query: str, n: int = 10) -> pd.DataFrame:
@@ -117,6 +120,7 @@ class Model:
             "settings": asdict(self.settings),
             "classifier": self.classifier.to_state(),
             "tagger": self.tagger and self.tagger.to_state(),
+            "finders": finders_to_state(self.finders),
         }
 
     @classmethod
@@ -126,7 +130,9 @@ class Model:
             from weaklab.models.tagger import Tagger  # numba is slow to import
 
             tagger = Tagger.from_state(state["tagger"])
-        return cls(Settings(**state["settings"]), classifier, tagger)
+        settings = Settings(**state["settings"])
+        finders = finders_from_state(state.get("finders", settings.finders))
+        return cls(settings, classifier, tagger, finders)
 
     def _tag(
         self, shard: Shard, tagger: Tagger, encoder: Encoder | None
@@ -154,8 +160,10 @@ class Model:
         candidates, labels = self.label_shard(build_shard(documents, self.settings.pipeline))
         if candidates.task == "texts":
             return labels.to_frame(candidates.keys)
-        is_given = candidates.shard.has_given_spans[candidates.doc[labels.row]]
-        table = labels.to_frame(candidates.keys.with_columns(candidates.field("text")))
+        shard = candidates.shard
+        brought = shard.has_given_pairs if candidates.task == "pairs" else shard.has_given_spans
+        is_given = brought[candidates.doc[labels.row]]
+        table = labels.to_frame(candidates.named_keys())
         return table.filter(is_given | (labels.label != labels.hierarchy.none))
 
 

@@ -16,7 +16,7 @@ from weaklab.store.manifest import ShardEntry
 
 def _encode(handle: StoredShard) -> ShardEntry:
     stored = handle.fresh()
-    candidates, key = stored.candidates, vectors_key(stored.entry, stored.settings)
+    candidates, key = stored.encoded, vectors_key(stored.entry, stored.settings)
     old_row, old = np.full(len(candidates), -1), None
     if stored.entry.keys.get("vectors", "").partition(":")[0] == key.partition(":")[0]:
         old = stored.read("vectors")

@@ -13,7 +13,7 @@ from weaklab.apply.engine import CAST_SCHEMA, Cast
 from weaklab.core.arrays import Array, positions_in
 from weaklab.core.candidates import Candidates
 from weaklab.core.errors import StageError
-from weaklab.core.pairs import candidates_of
+from weaklab.core.pairs import Pairs, candidates_of
 from weaklab.core.results import STATUSES, Gold, Labels
 from weaklab.core.settings import Settings
 from weaklab.core.shard import Shard
@@ -119,17 +119,27 @@ class StoredShard:
         order = np.lexsort([label, row])
         return Gold(row[order], label[order])
 
-    def vectors(self) -> Array:
+    @property
+    def encoded(self) -> Candidates:
+        """What has a stored vector. Pairs are many, so theirs are made from their mentions'."""
+        return self.candidates.mentions if isinstance(self.candidates, Pairs) else self.candidates
+
+    def vectors(self, rows: Array | None = None) -> Array:
+        from weaklab.features.vectors import pair_vectors
+
+        candidates = self.candidates if rows is None else self.candidates.take(rows)
         if self.settings.encoder == "none":
-            return np.empty((len(self.candidates), 0), np.float16)
-        return self.read("vectors", ["vector"])["vector"].to_numpy()
+            return np.empty((len(candidates), 0), np.float16)
+        stored = self.read("vectors", ["vector"])["vector"].to_numpy()
+        if isinstance(candidates, Pairs):
+            return pair_vectors(candidates, stored)
+        return stored if rows is None else stored[rows]
 
     def features(self, rows: Array | None = None) -> Features:
         from weaklab.features.describe import describe
 
-        if rows is None:
-            return describe(self.candidates, self.vectors())
-        return describe(self.candidates.take(rows), self.vectors()[rows])
+        candidates = self.candidates if rows is None else self.candidates.take(rows)
+        return describe(candidates, self.vectors(rows))
 
     def write_labels(self, labels: Labels, key: str) -> None:
         rows = pl.DataFrame({"row": np.arange(len(labels), dtype=np.int32)})

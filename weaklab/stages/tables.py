@@ -35,7 +35,4 @@ def all_labels(workspace: Workspace) -> pd.DataFrame:
 
     require_labels(workspace)
     shards = (stored.fresh() for stored in workspace.stored())
-    return pl.concat(
-        s.labels().to_frame(s.candidates.keys.with_columns(s.candidates.field("text")))
-        for s in shards
-    ).to_pandas()
+    return pl.concat(s.labels().to_frame(s.candidates.named_keys()) for s in shards).to_pandas()
