@@ -52,7 +52,7 @@ class Engine:
         self._proposers = [name for name, function in plan.functions.items() if function.proposes]
         self._voters = [name for name, function in plan.functions.items() if not function.proposes]
         self._passes: dict[tuple[str, ...], Pass] = {}
-        self._faults: dict[str, WeaklabError | None] = {}
+        self._faults: dict[str, WeaklabError | None] = {**plan.broken}
         self._setting_up = threading.Lock()
 
     def __reduce__(self) -> tuple[type, tuple[Plan]]:

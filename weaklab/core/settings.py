@@ -15,16 +15,16 @@ from weaklab.core.tasks import KEY_COLUMNS
 SETTINGS_FILE = "weaklab.toml"
 DEFAULT_PIPELINE = "blank:en"
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
-FINDERS = ("capitals", "entities", "noun_chunks", "dates")
+FINDERS = ("capitals", "entities", "noun_chunks", "dates", "phrases")
 LABEL_MODELS = ("context", "majority", "dawid-skene", "snorkel")
 
-_CHOICES = {"task": tuple(KEY_COLUMNS), "finders": FINDERS, "label_model": LABEL_MODELS}
+_CHOICES = {"task": tuple(KEY_COLUMNS), "label_model": LABEL_MODELS}
 _COMMENTS = {
     "task": "What gets a label: " + ", ".join(KEY_COLUMNS) + ".",
     "labels": "Flat names (spam) or paths (/person/actor). `weaklab labels rename` keeps the gold.",
     "pipeline": "spaCy's: blank:LANGUAGE, or a trained one such as en_core_web_sm.",
     "encoder": "An ONNX encoder's hub name or folder, or none.",
-    "finders": "What proposes mentions besides the functions: " + ", ".join(FINDERS) + ".",
+    "finders": f"What proposes mentions: {', '.join(FINDERS)}, or a saved model's path.",
     "pair_types": 'The types that head and tail may have, like [["PER", "ORG"]]; [] for any.',
     "max_distance": "The most tokens between the two mentions of a pair.",
     "questions": 'A table of question, sentence and label that also trains the model, or "".',
@@ -64,6 +64,11 @@ class Settings:
         """Those that decide what the candidates are."""
         return [self.task, self.finders, self.pair_types, self.max_distance]
 
+    def finder_models(self, folder: Path) -> dict[str, Path]:
+        """The finders that are saved models, and their files."""
+        names = [name for name in self.finders if name not in FINDERS]
+        return {name: folder / Path(name).expanduser() for name in names}
+
     @classmethod
     def checked(cls, values: dict[str, Any], where: str) -> Settings:
         defaults = cls()
@@ -78,6 +83,12 @@ class Settings:
                     choices = ", ".join(_CHOICES[name])
                     raise InputError(f"{where}: {name} cannot be {item!r}. Choose from {choices}.")
         settings = cls(**values)
+        for name in settings.finders:
+            if not isinstance(name, str) or not (name in FINDERS or {*name} & {*"./\\"}):
+                raise InputError(
+                    f"{where}: finders cannot be {name!r}. Choose from {', '.join(FINDERS)}, "
+                    "or give a saved model's path, such as ./names.npz."
+                )
         for types in settings.pair_types:
             if not isinstance(types, list) or list(map(type, types)) != [str, str]:
                 raise InputError(f"{where}: pair_types has {types!r}. {_COMMENTS['pair_types']}")

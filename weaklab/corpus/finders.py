@@ -19,11 +19,11 @@ from weaklab.corpus.pairing import find_pairs
 _QUANTITIES = ["CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"]
 
 
-def find_places(shard: Shard, settings: Settings) -> pl.DataFrame:
+def find_places(shard: Shard, settings: Settings, finders: Finders) -> pl.DataFrame:
     """Where the candidates of any task are, before a function has proposed one."""
     if settings.task == "texts":
         return pl.DataFrame()
-    spans = find_spans(shard, settings.finders)
+    spans = find_spans(shard, finders)
     return find_pairs(shard, spans, settings) if settings.task == "pairs" else spans
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import polars as pl
 
     from weaklab.core.arrays import Array
+    from weaklab.core.candidates import Candidates
+    from weaklab.store.state import State
 
 # Runs some functions of one kind together. A pass that proposes takes a `Shard` and returns the
 # task's `place_columns` in shard offsets; any other takes `Candidates` and returns `row`. Both add
@@ -32,6 +34,7 @@ class Scope:
     hierarchy: Hierarchy
     origins: Origins = field(default_factory=Origins)
     mention_types: frozenset[str] | None = None  # of the arguments of pairs, if they are known
+    encoder: str = "none"  # a function that reads this sets `uses_encoder`
 
     def locate(self, source: Any) -> Any:
         """Make a path absolute; a DataFrame or a mapping stays as it is."""
@@ -46,9 +49,12 @@ class LabelingFunction:
 
     name: str | None = field(default=None, kw_only=True)
     scope: Scope = field(default=None, kw_only=True)  # type: ignore[assignment]
+    learnt: State = field(default_factory=dict, kw_only=True)
 
     source_kind: ClassVar[str] = "function"
     is_table: ClassVar[bool] = False  # its votes were made for particular documents
+    learns: ClassVar[bool] = False  # `learn` reads the corpus before any vote, to fill `learnt`
+    uses_encoder: ClassVar[bool] = False
     shares_pass: ClassVar[bool] = False
     releases_gil: ClassVar[bool] = True  # it spends its time in NumPy, polars and the like
 
@@ -71,11 +77,17 @@ class LabelingFunction:
 
     def ingredients(self) -> list[Any]:
         """Everything on which its votes depend, for its fingerprint."""
-        names = [item.name for item in fields(self) if item.name not in ("name", "scope")]
+        given = ("name", "scope", "learnt")  # by the project
+        names = [item.name for item in fields(self) if item.name not in given]
         values = {name: getattr(self, name) for name in names}
         if "source" in values:
             values["source"] = self.scope.locate(values["source"])
         return [type(self).__name__, *values.values()]
+
+    def learn(self, corpus: Iterable[Candidates]) -> State:
+        """`corpus` gives the finders' candidates outside the test split, shard by shard, as often
+        as it is read."""
+        raise NotImplementedError
 
     def prepare(self) -> None:
         """Read and check its files, so that their faults stop this function alone."""

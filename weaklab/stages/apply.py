@@ -16,15 +16,22 @@ from weaklab.apply.user_code import FUNCTIONS_FOLDER
 from weaklab.core.arrays import positions_in
 from weaklab.core.digests import digest
 from weaklab.core.errors import FunctionError, InputError, StageError, WeaklabError, did_you_mean
+from weaklab.core.finder import Finders
 from weaklab.core.labels import parse_vote
 from weaklab.core.tasks import place_columns
 from weaklab.core.wording import counted
 from weaklab.corpus.finders import find_places
 from weaklab.corpus.pairing import open_places
 from weaklab.functions.python import PythonFunction
-from weaklab.stages.freshness import Comparison, candidates_key, in_words, stored_functions
+from weaklab.stages.freshness import (
+    Comparison,
+    candidates_key,
+    has_candidates,
+    in_words,
+    stored_functions,
+)
 from weaklab.stages.index import read_index
-from weaklab.stages.mention_types import mention_types
+from weaklab.stages.learning import forget_unused, project_finders, teach
 from weaklab.stages.reports import Applied
 from weaklab.stages.stored import StoredShard
 from weaklab.stages.tokenise import ensure_tokens
@@ -35,31 +42,35 @@ logger = logging.getLogger("weaklab")
 
 
 class ApplyToShard:
-    def __init__(self, plan: Plan, changed: set[str]) -> None:
+    def __init__(self, comparison: Comparison, changed: set[str]) -> None:
+        workspace, plan = comparison.workspace, comparison.plan
+        self._finders, self._finders_key = project_finders(workspace), comparison.finders
+        teach(workspace, plan)
         self.functions, self._engine = plan.functions, Engine(plan)
         self.releases_gil = all(plan.functions[name].releases_gil for name in changed)
 
     def __call__(self, job: tuple[StoredShard, set[str], bool]) -> tuple[ShardEntry, Log]:
         handle, unchanged, has_votes = job
         stored = handle.fresh()
-        key = candidates_key(stored.entry, stored.settings)
         earlier = stored.cast() if has_votes else None
-        found = None if earlier and stored.entry.has("candidates", key) else _found(stored)
+        is_found = earlier and has_candidates(stored.entry, stored.settings, self._finders_key)
+        found = None if is_found else _found(stored, self._finders)
         if earlier:
             unchanged = unchanged - _voting_for_lost_labels(earlier, stored)
         cast, log = self._engine.run(stored.shard, found, earlier, unchanged)
-        stored.write_cast(cast, key)
+        stored.write_cast(cast, candidates_key(stored.entry, stored.settings))
+        stored.entry.keys["finders"] = self._finders_key
         return stored.entry, log
 
 
-def _found(stored: StoredShard) -> pl.DataFrame:
+def _found(stored: StoredShard, finders: Finders) -> pl.DataFrame:
     """What the finders find, and the gold that may be learnt from."""
     if (task := stored.settings.task) == "texts":
         return pl.DataFrame()
     shard, gold = stored.shard, stored.usable_gold().drop_nulls("label")
     shift = shard.doc_start[positions_in(gold["doc_id"], shard.documents["id"])]
     places = gold.select((pl.col(place_columns(task)) + shift).cast(pl.Int32))
-    parts = [find_places(shard, stored.settings), open_places(shard, task, places)]
+    parts = [find_places(shard, stored.settings, finders), open_places(shard, task, places)]
     return pl.concat(parts, how="diagonal")
 
 
@@ -79,7 +90,7 @@ def apply(workspace: Workspace, plan: Plan | None = None) -> Applied:
                 "There are no labeling functions in %s yet.", workspace.folder / FUNCTIONS_FOLDER
             )
         ensure_tokens(workspace)
-        if plan.scope.mention_types != mention_types(workspace.settings, workspace.manifest):
+        if plan.scope.mention_types != workspace.scope().mention_types:
             plan = workspace.plan()  # another pipeline brought other types
         run = _Run(workspace, Comparison(workspace, plan))
         workspace.manifest.notes["apply"] = {}
@@ -107,7 +118,7 @@ class _Run:
     def __init__(self, workspace: Workspace, comparison: Comparison) -> None:
         self.workspace, self.comparison = workspace, comparison
         self.plan, self.manifest = comparison.plan, workspace.manifest
-        self.failures = dict(self.plan.broken)
+        self.failures: dict[str, WeaklabError] = {}
         self.ran: set[str] = set()
         self.notes: list[str] = []
         self._before = stored_functions(self.manifest)
@@ -130,13 +141,16 @@ class _Run:
         self.ran = {
             name for _, unchanged, _ in jobs for name in self.plan.functions.keys() - unchanged
         }
-        results = self.workspace.map(ApplyToShard(self.plan, self.ran), jobs, "Applying")
+        forget_unused(self.workspace, self.plan)
+        task = ApplyToShard(comparison, self.ran)
+        self.failures |= self.plan.broken
+        results = self.workspace.map(task, jobs, "Applying")
         for (updated, log), entry in zip(results, entries, strict=True):
             self.failures = log.failures | self.failures
             left_out += log.left_out
             for code, files in log.reads.items():
                 self.manifest.reads[code] = files | self.manifest.reads.get(code, {})
-            updated.keys["votes"] = self._function_set(frozenset(log.failures))
+            updated.keys["votes"] = self._function_set(frozenset(log.failures | self.plan.broken))
             vars(entry).update(vars(updated))
             self.workspace.store.checkpoint()
         left_out += self._rows_for_absent_documents()

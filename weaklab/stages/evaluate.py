@@ -12,6 +12,7 @@ import polars as pl
 from weaklab.analysis.metrics import Scores
 from weaklab.core.candidates import Candidates
 from weaklab.core.errors import InputError, StageError
+from weaklab.core.finder import Finders
 from weaklab.core.labels import NONE
 from weaklab.core.results import Labels
 from weaklab.core.settings import LABEL_MODELS
@@ -19,6 +20,7 @@ from weaklab.core.tasks import KEY_COLUMNS, SPLITS, check_split
 from weaklab.corpus.finders import find_spans
 from weaklab.denoise.denoiser import Denoiser
 from weaklab.stages.fit import fit_denoiser, load_denoiser, require_labels
+from weaklab.stages.learning import project_finders
 from weaklab.stages.stored import StoredShard
 from weaklab.stages.workspace import Workspace
 
@@ -45,7 +47,7 @@ def evaluate(
     systems = _Systems(workspace, [*_BASELINES, *compare])
     keys = KEY_COLUMNS[workspace.settings.task]
     found: dict[str, list[pl.DataFrame]] = defaultdict(list)
-    gold, reachable = [], []
+    gold, reachable, finders = [], [], project_finders(workspace)
     for handle in workspace.stored():
         if handle.entry.split == split and "gold" in handle.entry.files:
             stored = handle.fresh()
@@ -58,7 +60,7 @@ def evaluate(
                     on_gold.select(*keys, "label"),
                     labels.filter(complete).select(*keys, "label"),
                 ]
-            reachable.append(_reachable(stored, gold[-1], proposers))
+            reachable.append(_reachable(stored, gold[-1], proposers, finders))
 
     scores = {name: Scores(pl.concat(parts), pl.concat(gold)) for name, parts in found.items()}
     if by_label:
@@ -119,7 +121,9 @@ def _model_if_trained(workspace: Workspace) -> Model | None:
     return require_model(workspace, has_fresh_labels=True)
 
 
-def _reachable(stored: StoredShard, gold: pl.DataFrame, proposers: list[str]) -> pl.DataFrame:
+def _reachable(
+    stored: StoredShard, gold: pl.DataFrame, proposers: list[str], finders: Finders
+) -> pl.DataFrame:
     """For each gold mention that had to be found: whether a finder, or anything, proposed it."""
     schema = {"finder_recall": pl.Boolean, "candidate_recall": pl.Boolean}
     if stored.settings.task == "texts":
@@ -128,7 +132,7 @@ def _reachable(stored: StoredShard, gold: pl.DataFrame, proposers: list[str]) ->
     raw = shard.documents.filter(~shard.has_given_spans)["id"]
     mentions = gold.filter(pl.col("doc_id").is_in(raw.implode()) & (pl.col("label") != NONE))
     mentions = mentions.drop("label").unique()
-    found = Candidates.of_spans(shard, find_spans(shard, stored.settings.finders))
+    found = Candidates.of_spans(shard, find_spans(shard, finders))
     by_finder, row = found.rows_of_keys(mentions) >= 0, candidates.rows_of_keys(mentions)
     # Train and dev gold is always a candidate, so it counts only if a function proposed it too.
     votes = stored.cast().votes.filter(pl.col("function").is_in(proposers))

@@ -16,6 +16,7 @@ from weaklab import __version__
 from weaklab.apply.engine import Engine
 from weaklab.apply.user_code import FUNCTIONS_FOLDER
 from weaklab.core.errors import InputError, StageError
+from weaklab.core.finder import Finders
 from weaklab.core.progress import track
 from weaklab.core.settings import Settings, shard_characters
 from weaklab.corpus.finders import find_places
@@ -35,6 +36,7 @@ from weaklab.features.vectors import candidate_vectors
 from weaklab.stages.fit import load_denoiser, require_labels
 from weaklab.stages.freshness import Comparison, in_words, stored_functions
 from weaklab.stages.index import read_index
+from weaklab.stages.learning import project_finders, teach
 from weaklab.stages.sources import to_votes
 from weaklab.stages.stored import encoded_votes
 from weaklab.stages.workspace import Workspace
@@ -128,13 +130,14 @@ def _names_a_place(item: object, judge: Paths) -> bool:
 @dataclass
 class _LabelDocuments:
     settings: Settings
+    finders: Finders
     engine: Engine
     about: dict[str, dict]
     denoiser: Denoiser
 
     def __call__(self, documents: pl.DataFrame) -> Batch:
         settings, shard = self.settings, build_shard(documents, self.settings.pipeline)
-        cast, log = self.engine.run(shard, find_places(shard, settings))
+        cast, log = self.engine.run(shard, find_places(shard, settings, self.finders))
         for error in log.failures.values():
             raise error
         candidates = cast.candidates
@@ -158,11 +161,13 @@ def label(workspace: Workspace, corpus: Corpus, request: Request) -> Exported:
             f"The label model was fitted with unsaved drafts ({in_words(lost)}). "
             "Save them, or run `weaklab run` to fit without them."
         )
+    teach(workspace, plan)
     scope = workspace.scope(read_index(workspace).select("id", "text"))
     functions = {name: replace(function, scope=scope) for name, function in plan.functions.items()}
     engine = Engine(replace(plan, scope=scope, functions=functions))
     about, settings = stored_functions(workspace.manifest), workspace.settings
-    task = _LabelDocuments(settings, engine, about, load_denoiser(workspace))
+    finders = project_finders(workspace)
+    task = _LabelDocuments(settings, finders, engine, about, load_denoiser(workspace))
     threaded = settings.encoder != "none" and task.denoiser.model.needs_context
     batches = workspace.map(task, corpus.shards(settings), "Labelling", threaded=threaded)
     return target.write(batches, _origin(workspace, "label"))

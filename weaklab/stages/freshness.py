@@ -11,6 +11,7 @@ from weaklab.apply.file_watch import changed_readers, outputs
 from weaklab.apply.plan import Plan
 from weaklab.core.digests import digest, digest_path
 from weaklab.core.settings import Settings, is_trained
+from weaklab.functions.base import LabelingFunction
 from weaklab.stages.workspace import Workspace
 from weaklab.store.manifest import Manifest, ShardEntry
 
@@ -38,6 +39,36 @@ def _usable_gold(entry: ShardEntry) -> str | None:
 def candidates_key(entry: ShardEntry, settings: Settings) -> str:
     """Stands for the candidates that there are before any function proposes one."""
     return digest(entry.files.get("tokens"), settings.candidate_settings, _usable_gold(entry))
+
+
+def has_candidates(entry: ShardEntry, settings: Settings, finders: str) -> bool:
+    is_current = entry.has("candidates", candidates_key(entry, settings))
+    return is_current and entry.keys.get("finders", "") == finders
+
+
+def corpus_key(workspace: Workspace) -> str:
+    """Stands for the text from which phrases and functions learn."""
+    shards = workspace.manifest.shards
+    shards = [entry for entry in shards if entry.split != "test"] or shards
+    return digest(pipeline_key(workspace.settings), [entry.files["documents"] for entry in shards])
+
+
+def finders_key(workspace: Workspace) -> str:
+    """Stands for what the finders have learnt; empty if none of them learns."""
+    settings = workspace.settings
+    keys = list(map(digest_path, settings.finder_models(workspace.folder).values()))
+    return "".join([*keys, corpus_key(workspace)] if "phrases" in settings.finders else keys)
+
+
+def function_key(workspace: Workspace, function: LabelingFunction, key: str | None) -> str | None:
+    """Add to the key of a function's fingerprint what it takes from the project."""
+    settings = workspace.settings
+    if key and function.uses_encoder:
+        key = digest(key, encoder_key(settings))
+    if key and function.learns:
+        candidates = corpus_key(workspace), settings.candidate_settings, finders_key(workspace)
+        key = digest(key, candidates, settings.hierarchy.names)
+    return key
 
 
 def vectors_key(entry: ShardEntry, settings: Settings) -> str:
@@ -81,7 +112,8 @@ def model_key(workspace: Workspace) -> str:
     settings = workspace.settings
     table = workspace.folder / Path(settings.questions).expanduser()
     questions = digest_path(table) if table.is_file() else settings.questions
-    return digest(fit_inputs(workspace), settings.candidate_settings, settings.pipeline, questions)
+    finding = settings.candidate_settings, finders_key(workspace), settings.pipeline
+    return digest(fit_inputs(workspace), finding, questions)
 
 
 class Comparison:
@@ -92,6 +124,7 @@ class Comparison:
         self.labels = digest(workspace.settings.hierarchy.names)
         self.base = digest(__version__, workspace.settings.task)
         self.pipeline = pipeline_key(workspace.settings)
+        self.finders = finders_key(workspace)
         self.changed_code = changed_readers(workspace.manifest.reads, workspace.folder)
         self.rereading = {
             name for name, print_ in plan.fingerprints.items() if print_.reaches & self.changed_code
@@ -101,7 +134,10 @@ class Comparison:
 
     def current_keys(self) -> dict[str, str | None]:
         logs, same = outputs(self.workspace.manifest.reads), self.workspace.same_fingerprints
-        keys = {name: print_.key(logs) for name, print_ in self.plan.fingerprints.items()}
+        keys = {
+            name: function_key(self.workspace, self.plan.functions[name], print_.key(logs))
+            for name, print_ in self.plan.fingerprints.items()
+        }
         return {name: same.get(key, key) for name, key in keys.items()}
 
     def _recorded(self, entry: ShardEntry) -> dict[str, Any]:
@@ -151,7 +187,7 @@ class Comparison:
         reasons += [f"{name} was removed" for name in stored.keys() - self.plan.functions - ignored]
         if recorded["labels"] != self.labels:
             reasons.append("the labels changed")
-        if not entry.has("candidates", candidates_key(entry, self.workspace.settings)):
+        if not has_candidates(entry, self.workspace.settings, self.finders):
             reasons.append("the finders or the gold changed")
         return reasons
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from weaklab.core.settings import FINDERS, Settings
+from weaklab.core.errors import StoreError
+from weaklab.core.labels import NONE
+from weaklab.core.settings import Settings
 from weaklab.store.manifest import Manifest
 
 if TYPE_CHECKING:
@@ -28,10 +31,21 @@ def record_mention_types(stored: StoredShard) -> None:
     stored.entry.keys[_KEY] = json.dumps(sorted(kinds))
 
 
-def mention_types(settings: Settings, manifest: Manifest) -> frozenset[str] | None:
+def mention_types(settings: Settings, manifest: Manifest, folder: Path) -> frozenset[str] | None:
     """None where they cannot be known yet."""
     recorded = {entry.keys.get(_KEY) for entry in manifest.shards}
-    if not recorded or None in recorded or {*settings.finders} - {*FINDERS}:
+    if not recorded or None in recorded:
         return None
     kinds = [kind for text in recorded for kind in json.loads(str(text))]
+    try:
+        kinds += [k for path in settings.finder_models(folder).values() for k in _labels(path)]
+    except (StoreError, KeyError):
+        return None  # loading that finder says what is wrong with it
     return frozenset([*kinds, *["DATE"] * ("dates" in settings.finders)])
+
+
+def _labels(model: Path) -> list[str]:
+    """Read without the classes of a model, which are slow to import."""
+    from weaklab.store.state import load_state
+
+    return [label for label in load_state(model)["classifier"]["labels"] if label != NONE]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from weaklab.core.decisions import join
 from weaklab.core.errors import StageError
@@ -15,6 +15,7 @@ from weaklab.models.model import Model
 from weaklab.stages.encode import ensure_vectors
 from weaklab.stages.fit import require_labels
 from weaklab.stages.freshness import model_key
+from weaklab.stages.learning import project_finders
 from weaklab.stages.sampling import learning_shards, sampled_rows, sampled_share, spread_shards
 from weaklab.stages.stored import StoredShard
 from weaklab.stages.workspace import Workspace
@@ -42,7 +43,7 @@ def train(workspace: Workspace, *, has_fresh_labels: bool = False) -> Model:
         key, manifest = model_key(workspace), workspace.manifest
         if manifest.has("model", key):
             return _load(workspace)
-        model = _train_anew(workspace)
+        model = replace(_train_anew(workspace), finders=project_finders(workspace))
         manifest.record("model", workspace.store.blobs.write_state("model", model.to_state()), key)
         manifest.notes["train"] = {}
     return model

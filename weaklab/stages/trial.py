@@ -54,7 +54,9 @@ class Trial:
             hint = did_you_mean(self.name, known, "`summary` lists them.")
             raise InputError(f"No function or source is called {self.name!r}. {hint}")
         self.is_known = bool(self._own & before.keys())
-        self._apply = ApplyToShard(plan, names & {*plan.functions})
+        self._apply = ApplyToShard(self._comparison, names & {*plan.functions})
+        for name in names & plan.broken.keys():
+            raise plan.broken[name]
 
     def _described(self, plan: Plan, own: set[str], before: dict[str, Any]) -> dict[str, Any]:
         """Each function as a shard's record has it. Another table that is faulty has no sources."""

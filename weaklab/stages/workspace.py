@@ -22,6 +22,7 @@ from weaklab.store.store import Store
 
 if TYPE_CHECKING:
     from weaklab.stages.stored import StoredShard
+    from weaklab.store.state import State
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -41,6 +42,7 @@ class Workspace:
         self.drafts: dict[str, Definition] = {}
         # A draft that changes its own globals as it runs, by filling a cache, is still the same.
         self.same_fingerprints: dict[str | None, str | None] = {}
+        self.learnt: dict[str, tuple[str | None, State]] = {}  # the latest of each kind, by key
         self._read_settings()
         self.store = Store(folder)
 
@@ -70,7 +72,7 @@ class Workspace:
     def _discard(self, name: str) -> None:
         kind, path = name.partition("/")[0], self.store.folder / name
         with self.store.writing():
-            owners = [owner for owner in self.manifest.owners() if owner.files.get(kind) == name]
+            owners = [owner for owner in self.manifest.owners() if name in owner.files.values()]
             if not owners:
                 return  # another process replaced it while this one was reading
             if kind == "documents" or (kind in _IRREPLACEABLE and path.exists()):
@@ -78,7 +80,8 @@ class Workspace:
             fate = "its content is lost" if kind in _IRREPLACEABLE else "it is being made again"
             logger.warning("%s is damaged or missing; %s.", path, fate)
             for owner in owners:
-                owner.forget(kind)
+                for held in [held for held, file in owner.files.items() if file == name]:
+                    owner.forget(held)
 
     def scope(self, project_texts: Any = None) -> Scope:
         if not self.settings.labels:
@@ -88,8 +91,10 @@ class Workspace:
             )
         file = self.manifest.files.get("retired")
         origins = Origins(self.store.blobs.read_table(file) if file else None, project_texts)
-        settings, types = self.settings, mention_types(self.settings, self.manifest)
-        return Scope(self.folder, settings.task, settings.hierarchy, origins, types)
+        settings, types = self.settings, mention_types(self.settings, self.manifest, self.folder)
+        return Scope(
+            self.folder, settings.task, settings.hierarchy, origins, types, settings.encoder
+        )
 
     def plan(self) -> Plan:
         return Plan.of_project(self.scope(), self.drafts.values())

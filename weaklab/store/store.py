@@ -26,7 +26,7 @@ class Store:
         self.folder = project / STORE_FOLDER
         self.blobs = Blobs(self.folder)
         self._manifest_path = self.folder / "manifest.json"
-        self._is_writing = False
+        self.is_writing = False
         self._committed_at = 0.0
         self.reload()
 
@@ -46,18 +46,18 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Hold the lock. Every change made to the manifest inside must leave it consistent."""
-        if self._is_writing:
+        if self.is_writing:
             yield
             return
         with self._locked():
             self.reload()
             if not self._manifest_path.exists():
                 self.commit()
-            self._is_writing = True
+            self.is_writing = True
             try:
                 yield
             finally:
-                self._is_writing = False
+                self.is_writing = False
                 self.commit()
                 self._reclaim_space()
 
