@@ -14,7 +14,7 @@ from weaklab.core.votes import Source, Votes
 DERIVED_SOURCES = ("same_name", "surname", "acronym")
 
 # These stand for something else each time.
-_PRONOUNS = (
+PRONOUNS = (
     r"^(?:[Hh](?:e|im|is|ers?)|[Ss]he|[Ii]ts?|[Tt]h(?:ey|em|eirs?|is|at|ese|ose)"
     r"|[Ww](?:e|ho|hom|hose|hich)|[Yy]ours?|[Yy]ou|[Oo]urs?|[Mm][ey]|us|I|\w+sel(?:f|ves))$"
 )
@@ -65,7 +65,7 @@ def _mentions(candidates: Candidates) -> pl.DataFrame:
     name = candidates.field("text").str.replace(r"^[Tt]he\s+", "").str.replace(r"\s*['’]s$", "")
     columns = {"doc": candidates.doc, "start": candidates.start, "end": candidates.end}
     table = pl.DataFrame({"row": np.arange(len(name), dtype=np.int32), **columns, "name": name})
-    return table.filter(~pl.col("name").str.contains(_PRONOUNS))
+    return table.filter(~pl.col("name").str.contains(PRONOUNS))
 
 
 def _tally(links: pl.DataFrame, cast: pl.DataFrame) -> pl.DataFrame:
