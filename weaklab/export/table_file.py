@@ -17,7 +17,7 @@ from weaklab.core.errors import InputError
 from weaklab.export.destination import RECORD_KEY, Destination
 from weaklab.export.tables import write_guarded
 
-_SUFFIXES = (".parquet", ".csv", ".tsv", ".jsonl")
+SUFFIXES = (".parquet", ".csv", ".tsv", ".jsonl")
 
 
 class TableFile:
@@ -26,10 +26,10 @@ class TableFile:
     def __init__(self, path: str | os.PathLike[str], inputs: Collection[Path] = ()) -> None:
         """`inputs` are the files and folders that are being read."""
         self._suffix = Path(path).suffix.lower()
-        if self._suffix not in _SUFFIXES:
+        if self._suffix not in SUFFIXES:
             raise InputError(
                 f"The name {Path(path).name!r} does not say its format. "
-                f"End it with one of {', '.join(_SUFFIXES)}."
+                f"End it with one of {', '.join(SUFFIXES)}."
             )
         self.path = Path(path).expanduser().resolve()
         self._destination = Destination(self.path, False, [source.resolve() for source in inputs])
