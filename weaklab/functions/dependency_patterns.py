@@ -76,12 +76,18 @@ class DependencyPattern(LabelingFunction):
             for tokens in sentence_runs(shard, shard.tokens)
             for _, match in matcher(to_doc(shard, tokens))
         ]
-        head, tail = np.array(found, np.int64).reshape(-1, 2).T
-        (head_start, head_end), (tail_start, tail_end) = map(pairs.bounds, ARGUMENTS)
-        low = np.searchsorted(np.maximum.accumulate(head_end), head, side="right")
-        hit, row = expand_ranges(low, np.searchsorted(head_start, head, side="right"))
-        holds = (head[hit] < head_end[row]) & (tail_start[row] <= tail[hit])
-        return np.unique(row[holds & (tail[hit] < tail_end[row])])
+        return np.unique(pairs_holding(pairs, *np.array(found, np.int64).reshape(-1, 2).T)[1])
+
+
+def pairs_holding(pairs: Pairs, head: Array, tail: Array) -> tuple[Array, Array]:
+    """Match couples of offsets with the pairs whose arguments hold them. Gives rows of both."""
+    (head_start, head_end), (tail_start, tail_end) = map(pairs.bounds, ARGUMENTS)
+    low = np.searchsorted(np.maximum.accumulate(head_end), head, side="right")
+    hit, row = expand_ranges(low, np.searchsorted(head_start, head, side="right"))
+    holds = (
+        (head[hit] < head_end[row]) & (tail_start[row] <= tail[hit]) & (tail[hit] < tail_end[row])
+    )
+    return hit[holds], row[holds]
 
 
 def _on_paths(pairs: Pairs, patterns: list[str]) -> list[Array]:
