@@ -31,6 +31,10 @@ _CONSTRUCTORS = {
     "VoteTable": "vote_table",
     "Facts": "kb_facts",
     "Template": "template",
+    "Bootstrap": "bootstrap",
+    "SimilarTo": "similar_to",
+    "ModelVotes": "model_votes",
+    "Prompt": "prompt",
     "DependencyPattern": "dependency_pattern",
 }
 

@@ -82,6 +82,11 @@ def is_within(label: str, ancestor: str) -> bool:
     return label == ancestor or (ancestor.startswith("/") and label.startswith(ancestor + "/"))
 
 
+def are_rivals(one: str, other: str) -> bool:
+    """Tell whether neither label lies within the other."""
+    return not is_within(one, other) and not is_within(other, one)
+
+
 class Hierarchy:
     """A project's labels, with their ancestors and `NONE`, each under a number.
 

@@ -66,7 +66,7 @@ class Model:
         encoder, tagger = load_encoder(settings.encoder), None
         if tagged:
             features, labels, votes = _without_junk(features, labels, votes)
-        classifier = Classifier(multi_label=settings.multi_label or settings.task == "pairs")
+        classifier = Classifier(multi_label=settings.allows_several)
         classifier.fit(features, labels, votes, encoder)
         if tagged:
             from weaklab.models.tagger import Tagger
@@ -101,7 +101,10 @@ class Model:
             return self._tag(shard, self.tagger, encoder)
         places = find_places(shard, self.settings, self.finders)
         candidates = candidates_at(shard, self.settings.task, places)
-        return candidates, self.classifier.infer(_features(candidates, encoder))
+        return candidates, self.label_candidates(candidates)
+
+    def label_candidates(self, candidates: Candidates) -> Labels:
+        return self.classifier.infer(_features(candidates, load_encoder(self.settings.encoder)))
 
     def nearest_types(self, query: str, n: int = 10) -> pd.DataFrame:
         """The labels nearest to a label, or to a lexical feature such as "left1=senator"."""
@@ -163,7 +166,7 @@ class Model:
         shard = candidates.shard
         brought = shard.has_given_pairs if candidates.task == "pairs" else shard.has_given_spans
         is_given = brought[candidates.doc[labels.row]]
-        table = labels.to_frame(candidates.named_keys())
+        table = labels.to_frame(candidates.worded())
         return table.filter(is_given | (labels.label != labels.hierarchy.none))
 
 
