@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from weaklab.display.cells import Palette
     from weaklab.display.grids import Confusion, Overlap
+    from weaklab.display.pairs import Facts
     from weaklab.display.passages import DocumentView, Passages, Preview
     from weaklab.display.reasons import ExpertiseView, ExplanationView
     from weaklab.display.review import Review
@@ -151,7 +152,7 @@ class Workbench:
         return self._view(Overlap, overlap)
 
     def explain(self, *key: Any) -> ExplanationView:
-        """Why the candidate with this `doc_id` (and `start` and `end`) has its label."""
+        """Why the candidate with this key, its `doc_id` and its offsets, has its label."""
         from weaklab.display.reasons import ExplanationView
         from weaklab.stages.browse import quote
         from weaklab.stages.reasons import explain
@@ -194,13 +195,22 @@ class Workbench:
         """Score the labels, the baselines and the model against gold: the test split's, if any.
 
         `by_label` gives one row a system and label. `compare` adds baselines, such as "snorkel".
+        Pairs are scored in their sentences and as facts, and precision is drawn against recall.
         """
+        from weaklab.display.pairs import PairScores
         from weaklab.display.tables import Scores
         from weaklab.stages.evaluate import evaluate
 
         baselines = [compare] if isinstance(compare, str) else list(compare)
         table = self._perform(lambda ws: evaluate(ws, split, by_label, baselines))
-        return Scores.of(table, self._palette())
+        return (PairScores if "curves" in table.attrs else Scores).of(table, self._palette())
+
+    def facts(self, min_probability: float = 0.0) -> Facts:
+        """The relations that the labels give each pair of names, with the sentences behind them."""
+        from weaklab.display.pairs import Facts
+        from weaklab.stages.facts import facts
+
+        return self._view(Facts, facts, min_probability)
 
     def confusion(self, *, split: str | None = None) -> Confusion:
         """Which gold gets which label, on the split that `evaluate` would use."""

@@ -10,7 +10,9 @@ import polars as pl
 
 from weaklab.core.candidates import Candidates
 from weaklab.core.labels import Hierarchy, parse_vote
+from weaklab.core.pairs import Pairs
 from weaklab.corpus.english import PREPOSITIONS
+from weaklab.functions.arguments import ORDERS, Arguments
 from weaklab.functions.base import LabelingFunction, Scope
 from weaklab.functions.hearst import hearst
 from weaklab.functions.regex import regex
@@ -34,9 +36,15 @@ class _Family:
     finder: str
     pattern: str
     name: str
+    order: str | None = None  # of a pair's arguments
 
 
 _WORD = r"\p{L}\w+"
+_BETWEEN = {
+    "word between": (rf"\b{_WORD}", r"\b{}\b", "has"),
+    "last words between": (rf"\b{_WORD} {_WORD}$", r"\b{}$", "ends"),
+    "all words between": (rf"^{_WORD}(?: {_WORD}){{0,4}}$", "^{}$", "says"),
+}
 _FAMILIES = {
     "mentions": {
         "last word": _Family("text", rf"\s{_WORD}$", r"\s{}$", "ends"),
@@ -47,6 +55,11 @@ _FAMILIES = {
         "words before": _Family("left", rf"\b{_WORD} {_WORD}$", r"\b{}$", "after"),
         "word after": _Family("right", rf"^{_WORD}", r"^{}\b", "before"),
         "words after": _Family("right", rf"^{_WORD} {_WORD}", r"^{}\b", "before"),
+    },
+    "pairs": {
+        f"{kind}, {order.replace('_', ' ')}": _Family("between", *family, order)
+        for kind, family in _BETWEEN.items()
+        for order in ORDERS
     },
     "texts": {"word": _Family("text", rf"\b{_WORD}", r"(?i)\b{}\b", "has")},
 }
@@ -61,7 +74,9 @@ def find_cues(candidates: Candidates) -> pl.DataFrame:
         field = {"left": field.str.tail(60), "right": field.str.head(60)}.get(family.on, field)
         found = field.str.extract_all(family.finder).to_frame("cue").select(rows, "cue")
         found = found.explode("cue", empty_as_null=False, keep_nulls=False)
-        if family.on == "text":
+        if family.order and isinstance(candidates, Pairs):
+            found = found.filter(Arguments(family.order).hold(candidates)[found["row"].to_numpy()])
+        if family.on == "text" or kind.startswith("word between"):
             found = found.filter(~pl.col("cue").str.to_lowercase().str.strip_chars().is_in(_EMPTY))
         if kind == "suffix":
             found = found.filter(_is_productive(field.gather(found["row"]), found["cue"]))
@@ -114,4 +129,4 @@ def cue_function(task: str, kind: str, cues: list[str], label: str, name: str) -
         return hearst(dict.fromkeys(cues, label), name=name)
     family, words = _FAMILIES[task][kind], "|".join(cues)  # cues are made of word characters
     pattern = family.pattern.format(f"({words})" if len(cues) > 1 else words)
-    return regex(pattern, label, on=family.on, name=name)
+    return regex(pattern, label, on=family.on, order=family.order, name=name)

@@ -21,8 +21,8 @@ class Scores:
 
     def __init__(self, found: pl.DataFrame, gold: pl.DataFrame) -> None:
         keys = [name for name in gold.columns if name != "label"]
-        self._cells = _with_ancestors(gold, "true").join(
-            _with_ancestors(found.select(gold.columns), "found"),
+        self._cells = with_ancestors(gold, "true").join(
+            with_ancestors(found.select(gold.columns), "found"),
             gold.columns,
             "full",
             coalesce=True,
@@ -77,7 +77,7 @@ class Scores:
         return float(low), float(high)
 
 
-def _with_ancestors(table: pl.DataFrame, mark: str) -> pl.DataFrame:
+def with_ancestors(table: pl.DataFrame, mark: str) -> pl.DataFrame:
     labels = [label for label in table["label"].drop_nulls().unique() if label != NONE]
     steps = [(label, step) for label in labels for step in path_to(label)]
     paths = pl.DataFrame(steps, {"label": pl.String, "step": pl.String}, orient="row")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -16,6 +16,8 @@ from weaklab.core.errors import StageError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_RECALLS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
 def _percent(share: float) -> str:
@@ -39,14 +41,27 @@ def _print_table(
         )
     for row in rows:
         table.add_row(*map(_plain, row))
-    console = Console(highlight=False)
-    console.print(table)
+    Console().print(table)
+    _print_notes(notes)
+
+
+def _print_notes(notes: Iterable[str]) -> None:
     for note in notes:
-        console.print(_plain(note))
+        Console().print(_plain(note))
 
 
 def _print_json(table: pd.DataFrame) -> None:
     print(json.dumps(json.loads(table.to_json(orient="records")), indent=2))
+
+
+def print_rows(table: pd.DataFrame, as_json: bool, notes: Iterable[str] = ()) -> None:
+    """Any table whose columns of text come before those of numbers."""
+    if as_json:
+        return _print_json(table)
+    decimals = table.select_dtypes("float").map("{:.2f}".format)
+    cells = table.astype(object).where(table.notna(), "").assign(**decimals).map(str)
+    names = table.select_dtypes(exclude="number").shape[1]
+    return _print_table(list(table.columns), cells.to_numpy().tolist(), notes, names)
 
 
 def print_summary(summary: pd.DataFrame, as_json: bool) -> None:
@@ -74,18 +89,26 @@ def print_scores(scores: pd.DataFrame, as_json: bool) -> None:
 
     about = scores.attrs
     if as_json:
-        return _print_json(scores.assign(**{str(name): about[name] for name in about}))
-    notes = [*score_notes(about), "Scores are in percent."]
-    records = scores.to_dict("records")
-    if "label" in scores.columns:
-        shares = ["precision", "recall", "f1"]
-        rows = [
-            [r["system"], r["label"], f"{r['gold']:,}", *(_percent(r[name]) for name in shares)]
-            for r in records
-        ]
-        return _print_table(
-            ["system", "label", "gold", "precision", "recall", "F1"], rows, notes, 2
-        )
+        return _print_json(scores.assign(**{str(n): about[n] for n in about if n != "curves"}))
+    for level, table in (
+        scores.groupby("level", sort=False) if "level" in scores else [("", scores)]
+    ):
+        (_print_by_label if "label" in table else _print_overall)(table, str(level) or "system")
+    if "curves" in about and "label" not in scores:
+        _print_curves(about["curves"])
+    return _print_notes([*score_notes(about), "Scores are in percent."])
+
+
+def _print_by_label(scores: pd.DataFrame, title: str) -> None:
+    shares = ["precision", "recall", "f1"]
+    rows = [
+        [r["system"], r["label"], f"{r['gold']:,}", *(_percent(r[name]) for name in shares)]
+        for r in scores.to_dict("records")
+    ]
+    _print_table([title, "label", "gold", "precision", "recall", "F1"], rows, [], 2)
+
+
+def _print_overall(scores: pd.DataFrame, title: str) -> None:
     shares = ["strict", "macro_f1", "precision", "recall", "micro_f1"]
     rows = [
         [
@@ -93,7 +116,22 @@ def print_scores(scores: pd.DataFrame, as_json: bool) -> None:
             *(_percent(r[name]) for name in shares),
             f"{_percent(r['micro_f1_low'])} to {_percent(r['micro_f1_high'])}",
         ]
-        for r in records
+        for r in scores.to_dict("records")
     ]
-    header = ["system", "strict", "macro F1", "precision", "recall", "micro F1", "95% interval"]
-    return _print_table(header, rows, notes)
+    header = [title, "strict", "macro F1", "precision", "recall", "micro F1", "95% interval"]
+    _print_table(header, rows, [""] if "level" in scores else [])
+
+
+def _print_curves(curves: Mapping[tuple[str, str], list[tuple[float, ...]]]) -> None:
+    """The best precision that a system has at each recall or above it."""
+    rows = [
+        [
+            f"{system}, {level}",
+            *(
+                _percent(max((p for _, p, recall in points if recall >= least), default=math.nan))
+                for least in _RECALLS
+            ),
+        ]
+        for (system, level), points in curves.items()
+    ]
+    _print_table(["precision at a recall of", *(f"{100 * at:.0f}" for at in _RECALLS)], rows, [])

@@ -119,10 +119,6 @@ class Candidates:
         offsets = {n: self.table[n].to_numpy() - shift for n in KEY_COLUMNS[self.task][1:]}
         return pl.DataFrame({"doc_id": self.shard.documents["id"].gather(self.doc), **offsets})
 
-    def named_keys(self) -> pl.DataFrame:
-        """The keys, and the words that they stand for."""
-        return self.keys.with_columns(self.field("text"))
-
     def worded(self) -> pl.DataFrame:
         """The keys, and the words that results show beside them."""
         return self.keys.with_columns(self.field("text"))

@@ -99,9 +99,6 @@ class Pairs(Candidates):
         hashes = text_hashes(name_keys(self.mentions.field("text"))).astype(np.uint64)
         return hashes[self.head_row] << np.uint64(32) | hashes[self.tail_row]
 
-    def named_keys(self) -> pl.DataFrame:
-        return self.keys.with_columns(*map(self.field, ARGUMENTS))
-
     def worded(self) -> pl.DataFrame:
         types = self.table.select("head_type", "tail_type")
         return self.keys.with_columns(*map(self.field, ARGUMENTS), *types, self.field("sentence"))

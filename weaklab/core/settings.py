@@ -60,6 +60,11 @@ class Settings:
         return Hierarchy(self.labels)
 
     @property
+    def allows_several(self) -> bool:
+        """Whether a candidate can have several true labels."""
+        return self.multi_label or self.task == "pairs"
+
+    @property
     def candidate_settings(self) -> list[Any]:
         """Those that decide what the candidates are."""
         return [self.task, self.finders, self.pair_types, self.max_distance]

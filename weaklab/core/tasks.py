@@ -11,6 +11,11 @@ KEY_COLUMNS: dict[str, list[str]] = {
     "pairs": ["doc_id", "head_start", "head_end", "tail_start", "tail_end"],
     "texts": ["doc_id"],
 }
+WORD_COLUMNS: dict[str, list[str]] = {
+    "mentions": ["text"],
+    "pairs": ["head", "tail", "head_type", "tail_type", "sentence"],
+    "texts": ["text"],
+}
 SPLITS = ("train", "dev", "test")
 
 

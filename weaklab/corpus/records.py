@@ -81,8 +81,17 @@ class Record:
             spans = self.spans or [(*span, None) for span in labels]
             self.spans = [(a, b, kind or labels.get((a, b))) for a, b, kind in spans]
             self._digest = ""
+        if task == "pairs" and self.pair_gold:
+            self.without_label()
         if task != "mentions":
             self.gold, self.is_gold_complete = [], False
+        return self
+
+    def without_label(self) -> Record:
+        """Gold among the other fields must reach neither functions nor features."""
+        if '"label' in self.meta.casefold():
+            fields = json.loads(self.meta).items()
+            self.set_meta({n: v for n, v in fields if n.casefold() not in ("label", "labels")})
         return self
 
     def set_meta(self, fields: Mapping[str, Any]) -> None:

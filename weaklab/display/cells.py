@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 from weaklab.core.labels import NONE, parse_vote, path_to
+from weaklab.core.pairs import ARGUMENTS
 from weaklab.corpus.records import is_missing
 from weaklab.display.markup import Html, joined, tag
+from weaklab.stages.passages import pieces
 
 _HUES = (210, 140, 280, 30, 180, 325, 75, 245, 0)  # red comes last, since it reads as an error
 _MOST_CHIPS = 3
@@ -81,8 +84,12 @@ def _more(items: Sequence[object], most: int = _MOST_CHIPS) -> Html | None:
 
 def passage(row: Mapping[Any, Any]) -> Html:
     """The mark is no isolate, so a right-to-left sentence keeps its order around it."""
-    words = [row["left"], tag("mark", row["text"]), row["right"]] if "left" in row else row["text"]
-    return tag("div.wl-passage", words, dir="auto")
+    return tag("div.wl-passage", starmap(_marked, pieces(row)), dir="auto")
+
+
+def _marked(words: str, roles: list[str]) -> object:
+    arguments = [role for role in roles if role in ARGUMENTS]
+    return tag("mark", words, data_role=" and ".join(arguments) or None) if roles else words
 
 
 def percent(share: float) -> str:

@@ -94,6 +94,18 @@ def calibration_curve(calibration: pd.DataFrame) -> Any:
     )
 
 
+def precision_against_recall(curves: pd.DataFrame) -> Any:
+    alt = _altair()
+    lines = _chart(curves, width=280, height=280).mark_line(point=True)
+    return lines.encode(
+        _share("X", "recall", "recall"),
+        _share("Y", "precision", "precision"),
+        alt.Color("system:N", sort=None),
+        alt.Column("level:N", sort=None, title=None),
+        tooltip=["system:N", alt.Tooltip("threshold:Q", format=".2f")],
+    )
+
+
 def waterfall(steps: pd.DataFrame, title: str) -> Any:
     """`steps` has each `step` in words, the log-odds `before` and `after` it, and its `effect`."""
     alt, title = _altair(), _inert(title)

@@ -10,6 +10,7 @@ from weaklab.corpus.records import is_missing
 from weaklab.display.cells import faint, names, passage, percent
 from weaklab.display.markup import Html, joined, tag
 from weaklab.display.view import Column, Row, View, name_column
+from weaklab.stages.passages import marked_spans, place_in_words
 
 _LONGEST_DRAWN = 30_000  # characters of a document
 _LANE = 4  # pixels from one underline to the next
@@ -18,6 +19,7 @@ _LANE = 4  # pixels from one underline to the next
 class Passages(View):
     """Candidates, or matches of a search: the key columns, `left`, `text` and `right`.
 
+    A pair has its `head` and `tail` too, and its `text` runs from the one to the other.
     `votes` maps each source to its vote. `gold` is never the test split's.
     """
 
@@ -51,7 +53,8 @@ def _verdict(row: Row) -> str:
 
 
 def _key(row: Row) -> Html:
-    span = [" ", tag("span.wl-number", f"{row['start']}–{row['end']}")] if "start" in row else None
+    place = place_in_words(row).replace("-", "–")
+    span = [" ", tag("span.wl-number", place)] if place else None
     return tag("span.wl-key.wl-faint", tag("bdi", row["doc_id"]), span)
 
 
@@ -99,8 +102,7 @@ class DocumentView(Passages):
 
     def _above(self) -> object:
         text = self.attrs["text"]
-        spans = [s for s in self.to_dict("records") if s.get("end", len(text) + 1) <= len(text)]
-        spans = _in_lanes([span for span in spans if span["end"] <= _LONGEST_DRAWN])
+        spans = _in_lanes([s for s in self._spans() if s["end"] <= min(len(text), _LONGEST_DRAWN)])
         edges = {
             0,
             min(len(text), _LONGEST_DRAWN),
@@ -113,6 +115,14 @@ class DocumentView(Passages):
             chips = [self._chip(span) for span in covering if span["end"] == end]
             pieces.append(self._underlined(joined(chips), [s for s in covering if s["end"] > end]))
         return tag("div.wl-document", pieces, "…" if len(text) > _LONGEST_DRAWN else None)
+
+    def _spans(self) -> list[dict[Any, Any]]:
+        """The mentions, or the distinct arguments of the pairs."""
+        rows = self.to_dict("records")
+        if "start" in self:
+            return rows
+        words = {span: row[role] for row in rows for role, span in marked_spans(row).items()}
+        return [{"start": start, "end": end, "text": text} for (start, end), text in words.items()]
 
     def _chip(self, span: Row) -> Html | None:
         label = span.get("label")

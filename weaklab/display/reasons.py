@@ -124,15 +124,6 @@ class ExpertiseView(_Drawn[Expertise]):
             Column("where", lambda row: tag("bdi", row["where"])),
             count_column("votes", "votes"),
             Column("reliability, beside its overall level", level, "reliability"),
-            Column("examples", lambda row: map(_quoted, row["examples"])),
+            Column("examples", lambda row: [passage(q.passage) for q in row["examples"]]),
         ]
         return joined(tag("p.wl-title", title), draw_table(columns, self._result.table))
-
-
-def _quoted(example: str) -> Html:
-    """An example has its mention in brackets, which is certain only if it has no others."""
-    if not example.count("[") == example.count("]") == 1 or example.find("]") < example.find("["):
-        return passage({"text": example})
-    left, _, rest = example.partition("[")
-    text, _, right = rest.partition("]")
-    return passage({"left": left, "text": text, "right": right})

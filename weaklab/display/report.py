@@ -29,15 +29,16 @@ def write_report(workspace: Workspace, bench: Workbench, path: Path) -> Path:
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
     if "fit" in workspace.manifest.notes and workspace.manifest.shards:
         require_labels(workspace)  # first, so that every section speaks of one fit
-    sections = list(_sections(bench, KEY_COLUMNS[workspace.settings.task]))
+    sections = list(_sections(bench, workspace.settings.task))
     page = _page(workspace.folder.name, status(workspace).lines(), sections)
     with atomic(path) as draft:
         draft.write_text(page, encoding="utf-8")
     return path
 
 
-def _sections(bench: Workbench, key: list[str]) -> Iterator[tuple[str, list[Any]]]:
+def _sections(bench: Workbench, task: str) -> Iterator[tuple[str, list[Any]]]:
     """A reason why sections are empty is given once."""
+    key = KEY_COLUMNS[task]
     summary, conflicts = bench.summary(), bench.conflicts(_ROWS)
     disputed = (
         list(conflicts[key].head(_EXPLAINED).itertuples(index=False)) if len(conflicts) else []
@@ -53,6 +54,7 @@ def _sections(bench: Workbench, key: list[str]) -> Iterator[tuple[str, list[Any]
         "Suggestions": lambda: [bench.suggest(_ROWS)],
         "Explanations": lambda: [bench.explain(*each) for each in disputed],
         "Expertise": lambda: list(map(bench.expertise, voters[:_PROFILED])),
+        "Facts": lambda: [bench.facts().head(_ROWS)] if task == "pairs" else [],
         "Scores": lambda: [bench.evaluate()],
         "Confusion": lambda: [bench.confusion()],
         "Calibration": lambda: [bench.calibration()],

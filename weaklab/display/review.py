@@ -45,7 +45,7 @@ class Review(anywidget.AnyWidget):
         session = {
             "cards": cards,
             "labels": [(name, palette.hue(name)) for name in settings.hierarchy.names],
-            "several": settings.multi_label,
+            "several": settings.allows_several,
             "notes": notes(remarks),
         }
         super().__init__(session=session, answers=[[] for _ in items])

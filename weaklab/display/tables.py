@@ -131,8 +131,9 @@ def score_notes(about: Row) -> list[str]:
     if about["split"] != "test":
         lines.append("The models learnt from that gold, so these scores flatter them.")
     if "candidate_recall" in about:
+        kind = "pairs" if "curves" in about else "mentions"
         lines.append(
-            f"The finders propose {about['finder_recall']:.1%} of the gold mentions, "
+            f"The finders propose {about['finder_recall']:.1%} of the gold {kind}, "
             f"and with the functions {about['candidate_recall']:.1%}."
         )
     return lines

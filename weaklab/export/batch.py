@@ -10,6 +10,7 @@ import polars as pl
 
 from weaklab.core.arrays import Array
 from weaklab.core.candidates import Candidates
+from weaklab.core.pairs import ARGUMENTS
 from weaklab.core.results import Labels
 from weaklab.core.votes import Votes
 
@@ -30,9 +31,10 @@ class Batch:
     @property
     def asked_about(self) -> Array:
         """For each decision, whether a model was handed its candidate and so owes an answer."""
-        if self.votes is None and self.candidates.task == "mentions":
-            return self.candidates.shard.has_given_spans[self.doc]
-        return np.full(len(self.labels.row), self.votes is None)
+        shard, task = self.candidates.shard, self.candidates.task
+        if self.votes is not None or task == "texts":
+            return np.full(len(self.labels.row), self.votes is None)
+        return (shard.has_given_pairs if task == "pairs" else shard.has_given_spans)[self.doc]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +69,31 @@ class Chosen:
         return unknown
 
     def table(self, decisions: Array) -> pl.DataFrame:
-        """The key columns, `text`, `label`, `probability` and `status` of these decisions."""
-        candidates = self.batch.candidates
-        keys = candidates.keys.with_columns(candidates.field("text"))
-        return self.batch.labels.to_frame(keys).filter(decisions)
+        """The key columns, words, `label`, `probability` and `status` of these decisions."""
+        labels = self.batch.labels
+        rows = np.unique(labels.row[decisions])
+        table = labels.take(rows).to_frame(self.batch.candidates.take(rows).worded())
+        return table.filter(decisions[np.isin(labels.row, rows)])
+
+    def by_pair(self, decisions: Array) -> pl.DataFrame:
+        """For `pairs`, a row a candidate: its `row`, key and words, and lists, likeliest first.
+
+        `head_span` and `tail_span` are the arguments' offsets in the `sentence`.
+        """
+        candidates, row = self.batch.candidates, self.batch.labels.row[decisions]
+        places = candidates.table[row].select(
+            pl.concat_list(pl.col(f"{role}_start", f"{role}_end") - pl.col("sentence_start")).alias(
+                f"{role}_span"
+            )
+            for role in ARGUMENTS
+        )
+        table = self.table(decisions).with_columns(*places, row=row)
+        ranked = table.sort("row", -pl.col("probability"), maintain_order=True)
+        return ranked.group_by("row", maintain_order=True).agg(
+            pl.exclude("label", "probability").first(),
+            labels=pl.col("label").drop_nulls(),
+            probabilities=pl.col("probability").round(6),
+        )
 
     def by_text(self, decisions: Array) -> pl.DataFrame:
         """For `texts`, a row a document: `doc`, `doc_id`, `text`, and lists, likeliest first."""

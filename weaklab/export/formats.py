@@ -8,6 +8,7 @@ from weaklab.core.errors import InputError, did_you_mean
 from weaklab.core.tasks import KEY_COLUMNS
 from weaklab.export import docbin, huggingface, jsonl, label_studio, prodigy, tables, wrench
 from weaklab.export.conll import Conll
+from weaklab.export.facts import Facts
 from weaklab.export.fasttext import FastText
 from weaklab.export.figer import Figer
 from weaklab.export.writer import Writer
@@ -15,16 +16,37 @@ from weaklab.export.writer import Writer
 FORMATS: dict[str, dict[str, type[Writer]]] = {
     "parquet": dict.fromkeys(KEY_COLUMNS, tables.Parquet),
     "csv": dict.fromkeys(KEY_COLUMNS, tables.Csv),
-    "jsonl": {"mentions": jsonl.MentionsJsonl, "texts": jsonl.TextsJsonl},
+    "jsonl": {
+        "mentions": jsonl.MentionsJsonl,
+        "pairs": jsonl.PairsJsonl,
+        "texts": jsonl.TextsJsonl,
+    },
     "conll": {"mentions": Conll},
     "spacy": {"mentions": docbin.Entities, "texts": docbin.Categories},
     "spancat": {"mentions": docbin.Spans},
-    "huggingface": {"mentions": huggingface.DecidedSentences, "texts": huggingface.Texts},
+    "huggingface": {
+        "mentions": huggingface.DecidedSentences,
+        "pairs": huggingface.Relations,
+        "texts": huggingface.Texts,
+    },
     "huggingface-partial": {"mentions": huggingface.AllSentences},
-    "label-studio": {"mentions": label_studio.Regions, "texts": label_studio.Choices},
-    "prodigy": {"mentions": prodigy.ManualSpans, "texts": prodigy.ManualChoices},
+    "label-studio": {
+        "mentions": label_studio.Regions,
+        "pairs": label_studio.Relations,
+        "texts": label_studio.Choices,
+    },
+    "prodigy": {
+        "mentions": prodigy.ManualSpans,
+        "pairs": prodigy.ManualRelations,
+        "texts": prodigy.ManualChoices,
+    },
     "figer": {"mentions": Figer},
-    "wrench": {"mentions": wrench.SequenceTagging, "texts": wrench.Classification},
+    "wrench": {
+        "mentions": wrench.SequenceTagging,
+        "pairs": wrench.Relations,
+        "texts": wrench.Classification,
+    },
+    "facts": {"pairs": Facts},
     "fasttext": {"texts": FastText},
 }
 _OTHER_NAMES = {

@@ -10,6 +10,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from weaklab.core.labels import NONE
+from weaklab.core.tasks import WORD_COLUMNS
 from weaklab.export.batch import Chosen
 from weaklab.export.tagging import UNKNOWN, Tagging, tag_names
 from weaklab.export.writer import FolderWriter
@@ -78,6 +80,26 @@ class AllSentences(DecidedSentences):
         return np.ones(len(tagging.sentences), bool)
 
 
+def _numbered(classes: list[str]) -> pl.Expr:
+    return pl.col("labels").list.eval(pl.element().cast(pl.Enum(classes)).to_physical())
+
+
+class Relations(_Dataset):
+    """A row a pair, with offsets in its sentence. One without a relation has an empty list."""
+
+    def columns(self) -> dict[str, Column]:
+        span = _list_of((pa.int64(), {"_type": "Value", "dtype": "int64"}))
+        words = dict.fromkeys(["doc_id", *WORD_COLUMNS["pairs"]], _STRING)
+        labels = _list_of(_class_label(self.job.classes))
+        return words | {"head_span": span, "tail_span": span, "labels": labels}
+
+    def rows(self, chosen: Chosen) -> pl.DataFrame:
+        real = pl.col("labels").list.filter(pl.element() != NONE)
+        return (
+            self.decided_pairs(chosen).with_columns(real).with_columns(_numbered(self.job.classes))
+        )
+
+
 class Texts(_Dataset):
     def columns(self) -> dict[str, Column]:
         label = _class_label(self.job.classes)
@@ -85,7 +107,6 @@ class Texts(_Dataset):
         return {"id": _STRING, "text": _STRING, **target}
 
     def rows(self, chosen: Chosen) -> pl.DataFrame:
-        number = pl.element().cast(pl.Enum(self.job.classes)).to_physical()
-        numbers = pl.col("labels").list.eval(number)
+        numbers = _numbered(self.job.classes)
         texts = self.labelled_texts(chosen)
         return texts.select("text", id="doc_id", labels=numbers, label=numbers.list.first())

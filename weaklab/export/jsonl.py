@@ -9,11 +9,16 @@ import numpy as np
 import polars as pl
 
 from weaklab.core.arrays import Array
+from weaklab.core.pairs import Pairs
 from weaklab.export.batch import Chosen
 from weaklab.export.writer import Writer
 
 # JSON allows these as they are, but Python's `splitlines` and many editors end a line at them.
 _LINE_BREAKS = {character: json.dumps(character)[1:-1] for character in "\x85\u2028\u2029"}
+
+
+def write_objects(writer: Writer, objects: pl.Series) -> None:
+    writer.write_lines(objects.str.replace_many(_LINE_BREAKS))
 
 
 class _Jsonl(Writer):
@@ -30,7 +35,7 @@ class _Jsonl(Writer):
             ours=ours.select(_members(pl.struct(pl.all()))).to_series(),
         )
         line = pl.lit("{") + pl.concat_str(pl.all(), separator=",", ignore_nulls=True) + "}"
-        self.write_lines(members.select(line.str.replace_many(_LINE_BREAKS)).to_series())
+        write_objects(self, members.select(line).to_series())
 
     def _other_fields(self, meta: pl.Series, taken: Collection[str]) -> pl.Series:
         clashing = meta.str.contains(f'(?i)"(?:{"|".join(taken)})":').arg_true()
@@ -62,14 +67,38 @@ class MentionsJsonl(_Jsonl):
         if (types := batch.candidates.table["type"]).count():
             spans = spans.with_columns(types.gather(row[listed]))
         rows = np.flatnonzero(chosen.documents)
-        by_document = (
-            pl.DataFrame({"doc": batch.doc[listed], "spans": spans.to_struct()})
-            .group_by("doc")
-            .agg("spans")
-        )
-        ours = pl.DataFrame({"doc": rows}).join(by_document, "doc", "left", maintain_order="left")
-        self.write_documents(chosen, rows, ours.select(pl.col("spans").fill_null([])))
+        ours = pl.DataFrame({"spans": _by_document(spans, batch.doc[listed], rows)})
+        self.write_documents(chosen, rows, ours)
         self.report.rows += int(chosen.written.sum())
+
+
+class PairsJsonl(_Jsonl):
+    """Every pair is listed, with lists of labels and probabilities. An unknown one has none."""
+
+    def write(self, chosen: Chosen) -> None:
+        pairs = chosen.batch.candidates
+        assert isinstance(pairs, Pairs)
+        mentions, rows = pairs.mentions, np.flatnonzero(chosen.documents)
+        spans = mentions.worded().drop("doc_id").with_columns(mentions.types)
+        first = np.searchsorted(mentions.doc, pairs.doc)
+        places = pl.DataFrame({"head": pairs.head_row - first, "tail": pairs.tail_row - first})
+        known = self.decided_pairs(chosen).select(
+            "row", "status", label="labels", probability="probabilities"
+        )
+        listed = places.with_row_index("row").join(known, "row", "left", maintain_order="left")
+        listed = listed.select("head", "tail", "label", "probability", "status")
+        ours = {
+            "spans": _by_document(spans, mentions.doc, rows),
+            "pairs": _by_document(listed, pairs.doc, rows),
+        }
+        self.write_documents(chosen, rows, pl.DataFrame(ours))
+
+
+def _by_document(items: pl.DataFrame, doc: Array, wanted: Array) -> pl.Series:
+    """A list of the items of each wanted document."""
+    lists = pl.DataFrame({"doc": doc, "items": items.to_struct()}).group_by("doc").agg("items")
+    joined = pl.DataFrame({"doc": wanted}).join(lists, "doc", "left", maintain_order="left")
+    return joined.select(pl.col("items").fill_null([])).to_series()
 
 
 class TextsJsonl(_Jsonl):

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from weaklab.core.arrays import Array, expand_ranges
 from weaklab.core.results import Labels
-from weaklab.core.tasks import KEY_COLUMNS
+from weaklab.core.tasks import KEY_COLUMNS, WORD_COLUMNS
 from weaklab.core.votes import Votes
 from weaklab.export.batch import Chosen
 from weaklab.export.destination import RECORD_KEY
@@ -32,7 +32,8 @@ _FORMULA = r"^('*(?:[\t\r\n]|\s*[=+\-@＝＋－＠]))"
 def _columns(task: str) -> dict[str, pa.DataType]:
     text = pa.large_string()
     keys = {name: text if name == "doc_id" else pa.int64() for name in KEY_COLUMNS[task]}
-    return keys | {"text": text, "label": text, "probability": pa.float64(), "status": text}
+    words = dict.fromkeys([*WORD_COLUMNS[task], "label"], text)
+    return keys | words | {"probability": pa.float64(), "status": text}
 
 
 class Parquet(Writer):

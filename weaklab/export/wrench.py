@@ -6,9 +6,12 @@ import json
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from weaklab.core.arrays import Array
 from weaklab.core.errors import InputError
+from weaklab.core.labels import NONE
+from weaklab.core.tasks import KEY_COLUMNS
 from weaklab.core.votes import Votes
 from weaklab.export.batch import Chosen
 from weaklab.export.tagging import OUTSIDE, Tagging, paint, tag_names, without_overlaps
@@ -24,12 +27,13 @@ class _Wrench(FolderWriter):
         self._examples = JsonMembers(self.open(self.path / _FILES[self.part]), b"{}")
         self._sources: list[str] = []
 
-    def weak_labels(self, chosen: Chosen, rows: Array) -> Array:
+    def weak_labels(self, chosen: Chosen, rows: Array, none: int = -1) -> Array:
         """A class number or -1, for each of these candidates and each source."""
         assert chosen.batch.votes is not None
         votes: Votes = chosen.batch.votes.take(rows)
         self._sources = [source.name for source in votes.sources]
-        matrix = np.append(self.job.class_numbers, -1)[votes.to_matrix(votes.hierarchy.names)]
+        numbers = np.where(self.job.class_numbers < 0, none, self.job.class_numbers)
+        matrix = np.append(numbers, -1)[votes.to_matrix(votes.hierarchy.names)]
         lost = int((matrix[votes.row, votes.source] < 0).sum())
         self.report.left_out["votes that are not for one label"] += lost
         return matrix
@@ -61,6 +65,31 @@ class Classification(_Wrench):
 
     def descriptions(self) -> dict[str, Any]:
         return {"label.json": dict(enumerate(self.job.classes)), "lf.json": self._sources}
+
+
+class Relations(_Wrench):
+    """An example a pair, with its likeliest relation. `NONE` is the last class."""
+
+    def write(self, chosen: Chosen) -> None:
+        pairs = self.decided_pairs(chosen)
+        lost = int(pairs["labels"].list.len().sum()) - len(pairs)
+        self.report.rows -= lost
+        self.report.left_out["further relations of a pair"] += lost
+        numbers = {name: number for number, name in enumerate([*self.job.classes, NONE])}
+        matrix = self.weak_labels(chosen, pairs["row"].to_numpy(), numbers[NONE])
+        data = pairs.select(
+            text="sentence", entity1="head", entity2="tail", span1="head_span", span2="tail_span"
+        )
+        ids = pairs.select(pl.concat_str(KEY_COLUMNS["pairs"], separator=":")).to_series()
+        for id, fields, labels, votes in zip(
+            ids, data.to_dicts(), pairs["labels"].to_list(), matrix.tolist(), strict=True
+        ):
+            self._examples.add(
+                {"data": fields, "label": numbers[labels[0]], "weak_labels": votes}, id
+            )
+
+    def descriptions(self) -> dict[str, Any]:
+        return {"label.json": dict(enumerate([*self.job.classes, NONE])), "lf.json": self._sources}
 
 
 class SequenceTagging(_Wrench):

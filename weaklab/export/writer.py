@@ -51,6 +51,7 @@ class Job:
     report: Exported
     open_files: ExitStack = field(default_factory=ExitStack)
     tags: Counter[str] = field(default_factory=Counter)  # tokens written as "O" and as "entity"
+    argument_types: set[str] = field(default_factory=set)  # of the pairs written so far
 
     @cached_property
     def classes(self) -> list[str]:
@@ -114,6 +115,15 @@ class Writer:
         lost = chosen.written & ~chosen.labelled
         self.report.left_out["texts that are NONE or undecided"] += int(lost.sum())
         return chosen.by_text(chosen.labelled)
+
+    def decided_pairs(self, chosen: Chosen) -> pl.DataFrame:
+        """`Chosen.by_pair`, for formats that a classifier learns from: it needs `NONE` too."""
+        decided = chosen.labelled | chosen.ruled_out
+        self.report.left_out["candidates that are NONE"] -= int((decided & ~chosen.written).sum())
+        self.report.rows += int(decided.sum())
+        lost = chosen.written & ~decided
+        self.report.left_out["pairs that are undecided or doubtful"] += int(lost.sum())
+        return chosen.by_pair(decided)
 
 
 class FolderWriter(Writer):

@@ -114,7 +114,7 @@ class _Reader:
 
     def wrench(self, path: Path) -> pl.DataFrame:
         names = ["#", "doc_id", *place_columns(self._task), "source", "label"]
-        votes = list(Wrench(path).votes())
+        votes = list(Wrench(path).votes(self._task))
         frame = pl.DataFrame(votes, {name: _SCHEMA[name] for name in names}, orient="row")
         table = Table(frame, str(path), "")
         table.require(*KEY_COLUMNS[self._task])

@@ -24,16 +24,10 @@ from weaklab.stages.excerpt import in_memory
 from weaklab.stages.fit import require_labels
 from weaklab.stages.gold import require_known_gold
 from weaklab.stages.index import read_index
+from weaklab.stages.passages import in_context, passage_columns
 from weaklab.stages.reasons import locate
 from weaklab.stages.sampling import learning_shards
-from weaklab.stages.sights import (
-    Shortlist,
-    Sight,
-    has_current_labels,
-    in_context,
-    passage_columns,
-    stored_sights,
-)
+from weaklab.stages.sights import Shortlist, Sight, has_current_labels, stored_sights
 from weaklab.stages.trial import Subject, Trial
 from weaklab.stages.workspace import Workspace
 
@@ -178,6 +172,7 @@ def _verdicts(sight: Sight, is_own: Array) -> Array:
     has_label, is_upheld = agreement.against(votes, sight.decided)
     _, dissent = Meetings.of(votes, is_own).counts(votes)
     is_none = np.isin(votes.row, sight.decided.row[sight.decided.label == votes.hierarchy.none])
+    is_none &= sight.candidates.task != "pairs"  # no pair loses to a rival
     is_overruled = has_label & ~is_upheld
     cases = [~is_own | is_right, has_gold, is_overruled & is_none, is_overruled, dissent > 0]
     return np.select(cases, [-1, 3, 0, 2, 1], -1)

@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 
 from weaklab.core.arrays import Array, factorise
-from weaklab.core.candidates import FIELDS
+from weaklab.core.pairs import PAIR_FIELDS
 from weaklab.corpus.tokens import tokenise
 from weaklab.stages.freshness import candidates_key, pipeline_key, vectors_key
 from weaklab.stages.gold import write_gold
 from weaklab.stages.stored import StoredShard, encoded_votes
 from weaklab.store.blobs import Blobs
 
-_OFFSETS = {column for bounds in FIELDS.values() for column in bounds}
+_OFFSETS = {column for bounds in PAIR_FIELDS.values() for column in bounds}
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -109,18 +108,8 @@ class Corpus:
         records = distinct_records(self.reading.records(*self.sources))
         records = (record.for_task(settings.task) for record in records)
         if settings.task == "texts":
-            records = map(_without_answer, records)
+            records = map(Record.without_label, records)
         return map(documents_frame, in_shards(records, shard_characters(settings.pipeline)))
-
-
-def _without_answer(record: Record) -> Record:
-    """As in a project, a text's gold is hidden from functions and features."""
-    if '"label' in record.meta.casefold():
-        fields = json.loads(record.meta).items()
-        record.set_meta(
-            {name: v for name, v in fields if name.casefold() not in ("label", "labels")}
-        )
-    return record
 
 
 def _names_a_place(item: object, judge: Paths) -> bool:

@@ -16,8 +16,9 @@ from weaklab.core.results import Gold
 from weaklab.core.votes import Votes
 from weaklab.core.wording import counted
 from weaklab.stages.excerpt import characters_in, in_memory, spread
+from weaklab.stages.passages import passage_columns
 from weaklab.stages.sampling import learning_shards
-from weaklab.stages.sights import Shortlist, Sight, passage_columns
+from weaklab.stages.sights import Shortlist, Sight
 from weaklab.stages.stored import StoredShard
 from weaklab.stages.trial import Subject, Trial
 from weaklab.stages.workspace import Workspace

@@ -18,10 +18,9 @@ from weaklab.core.labels import NONE
 from weaklab.core.tasks import KEY_COLUMNS
 from weaklab.stages.fit import draw_sample, load_denoiser, require_labels
 from weaklab.stages.index import read_index
+from weaklab.stages.passages import BRIEF, Quote, in_context, place_in_words
 from weaklab.stages.stored import StoredShard
 from weaklab.stages.workspace import Workspace
-
-_CONTEXT = 45  # characters on each side of an example
 
 
 def source_name(function: Any) -> str:
@@ -39,15 +38,15 @@ def locate(workspace: Workspace, key: tuple[Any, ...]) -> tuple[StoredShard, int
         raise InputError(f"There is no document {doc_id!r}.")
     stored = workspace.stored()[shards[0]]
     keys = stored.candidates.keys
-    (row,) = stored.candidates.rows_of_keys(
-        pl.DataFrame([(doc_id, *map(int, key[1:]))], columns, orient="row")
-    )
+    asked = pl.DataFrame([(doc_id, *map(int, key[1:]))], columns, orient="row")
+    (row,) = stored.candidates.rows_of_keys(asked)
     if row < 0:
-        near = (
-            keys.filter(pl.col("doc_id") == doc_id).sort((pl.col("start") - key[1]).abs()).head(3)
+        gaps = ((pl.col(name) - asked[name][0]).abs() for name in columns[1::2])
+        near = keys.filter(pl.col("doc_id") == doc_id).sort(pl.sum_horizontal(gaps)).head(3)
+        place, *others = map(place_in_words, [*asked.to_dicts(), *near.to_dicts()])
+        raise InputError(
+            f"{doc_id!r} has no candidate at {place}. The nearest: {', '.join(others) or 'none'}."
         )
-        spans = ", ".join(f"{start}-{end}" for _, start, end in near.iter_rows()) or "none"
-        raise InputError(f"{doc_id!r} has no candidate at {key[1]}-{key[2]}. The nearest: {spans}.")
     return stored, int(row)
 
 
@@ -86,28 +85,15 @@ def expertise(workspace: Workspace, name: str) -> expertise_analysis.Expertise:
         keys = sample.votes.keys[rows].join(
             index, left_on="doc_id", right_on="id", maintain_order="left"
         )
-        quotes = []
+        quotes: list[str] = []
         for number, shard in enumerate(keys["shard"]):
             if shard not in opened:
                 opened.clear()
                 opened[shard] = shards[shard].fresh().candidates
-            quotes.append(in_context(opened[shard], opened[shard].rows_of_keys(keys[number])[0]))
+            (passage,) = in_context(opened[shard], opened[shard].rows_of_keys(keys[number]), BRIEF)
+            quotes.append(Quote.of(passage))
         return quotes
 
     return expertise_analysis.expertise(
         denoiser.model, sample.votes, sample.features, name, examples
     )
-
-
-def in_context(candidates: Candidates, row: int) -> str:
-    """One line of plain text, with a mention in brackets."""
-    text, place = candidates.shard.text.string, candidates.table.row(row, named=True)
-    start, end = place["start"], place["end"]
-    if candidates.task == "texts":
-        return " ".join(text[start : min(end, start + 2 * _CONTEXT)].split())
-    left, right = text[place["sentence_start"] : start], text[end : place["sentence_end"]]
-    if len(left) > _CONTEXT:
-        left = "… " + left[-_CONTEXT:].partition(" ")[2]
-    if len(right) > _CONTEXT:
-        right = right[:_CONTEXT].rpartition(" ")[0] + " …"
-    return " ".join(f"{left}[{text[start:end]}]{right}".split())

@@ -19,7 +19,7 @@ from weaklab.analysis.agreement import Agreement
 from weaklab.core.arrays import Array, factorise
 from weaklab.core.errors import InputError
 from weaklab.core.labels import NONE, parse_vote
-from weaklab.core.tasks import KEY_COLUMNS
+from weaklab.core.tasks import place_columns
 from weaklab.core.wording import counted
 from weaklab.stages.apply import require_votes
 from weaklab.stages.excerpt import excerpt
@@ -27,7 +27,8 @@ from weaklab.stages.fit import require_labels
 from weaklab.stages.gold import merge_gold, require_known_gold, write_gold
 from weaklab.stages.index import read_index
 from weaklab.stages.ingest import write_documents
-from weaklab.stages.sights import Shortlist, Sight, in_context
+from weaklab.stages.passages import in_context, marked_spans
+from weaklab.stages.sights import Shortlist, Sight
 from weaklab.stages.stored import StoredShard, gold_schema
 from weaklab.stages.workspace import Workspace
 from weaklab.store.manifest import ShardEntry
@@ -166,22 +167,24 @@ def record_answer(workspace: Workspace, kind: str, item: Item, labels: Sequence[
     """Make these labels the item's gold; with none, take its gold back. Returns them as spelt."""
     settings, doc_id = workspace.settings, item["doc_id"]
     labels = [settings.hierarchy.resolve(label, "The answer is") for label in labels]
-    if len(labels) > 1 and (NONE in labels or not settings.multi_label):
+    if len(labels) > 1 and (NONE in labels or not settings.allows_several):
         raise InputError(f"{' and '.join(labels)} cannot both be one candidate's gold.")
     with workspace.store.writing():
         place = read_index(workspace).filter(pl.col("id") == doc_id)
         stored = workspace.stored()[place["shard"][0]] if len(place) else None
         if stored is None or (stored.entry.split == "test") != (kind == "random"):
             raise InputError(f"{doc_id!r} has left its split. Start a new review.")
-        start, end = item.get("start", 0), item.get("end", place["length"][0])
+        spans = marked_spans(item).values()
+        offsets = [edge for span in spans for edge in span] or [0, place["length"][0]]
         text = stored.read("documents", ["id", "text"]).filter(pl.col("id") == doc_id)["text"][0]
-        if not text[start:end].startswith(item["text"].removesuffix("…")):
+        if not text[min(offsets) : max(offsets)].startswith(item["text"].removesuffix("…")):
             raise InputError(f"The text of {doc_id!r} has changed. Start a new review.")
-        spans = [(doc_id, start, end, label, False) for label in labels or [NONE]]
-        rows = pl.DataFrame(spans, gold_schema(workspace.settings.task), orient="row")
+        answers = [(doc_id, *offsets, label, False) for label in labels or [NONE]]
+        rows = pl.DataFrame(answers, gold_schema(settings.task), orient="row")
         if labels:
             merge_gold(stored, rows)
         else:
-            write_gold(stored, stored.gold_table().join(rows, KEY_COLUMNS["mentions"], "anti"))
+            key = ["doc_id", *place_columns(settings.task)]
+            write_gold(stored, stored.gold_table().join(rows, key, "anti"))
         workspace.manifest.shards[place["shard"][0]] = stored.entry
     return labels

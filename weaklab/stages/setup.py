@@ -20,7 +20,7 @@ from weaklab.stages.workspace import Workspace
 from weaklab.store.files import atomic
 
 _PACKAGE = Path(__file__).parents[1]
-EXAMPLE_DATA = _PACKAGE / "example" / "data"
+_EXAMPLES = {"mentions": _PACKAGE / "example", "pairs": _PACKAGE / "example" / "pairs"}
 
 _SCAFFOLD = '''"""Every labeling function in this folder is found. Remove the # to try one."""
 
@@ -48,9 +48,13 @@ logger = logging.getLogger("weaklab")
 def create(folder: Path, labels: Any, values: dict[str, Any], example: bool) -> None:
     if (folder / SETTINGS_FILE).exists():
         raise InputError(f"{folder} is a project already. Open it, or name another folder.")
-    if example and (labels is not None or values.get("task", "mentions") != "mentions"):
-        raise InputError("The example has its own labels and task. Leave out those options.")
-    names = read_labels(EXAMPLE_DATA / "labels.txt" if example else labels)
+    source = _EXAMPLES.get(values["task"]) if example else None
+    if example and (labels is not None or source is None):
+        raise InputError(
+            f"The examples have their own labels, and the task {' or '.join(_EXAMPLES)}. "
+            "Leave out the other options."
+        )
+    names = read_labels(source / "data" / "labels.txt" if source else labels)
     for name in ("encoder", "pipeline"):
         if name in values and Path(values[name]).is_dir():
             values[name] = str(Path(values[name]).resolve())
@@ -58,8 +62,8 @@ def create(folder: Path, labels: Any, values: dict[str, Any], example: bool) -> 
         values = {"finders": [*Settings().finders, "dates"]} | values
     settings = Settings.checked({**values, "labels": names}, "The new project")
     settings = replace(settings, encoder=_available_encoder(values.get("encoder")))
-    if example:
-        _copy_example(folder)
+    if source:
+        _copy_example(source, folder)
     elif not any((folder / FUNCTIONS_FOLDER).glob("*.py")):
         scaffold = _SCAFFOLD.format(*_SCAFFOLD_WORDS[settings.task], label=[*names, "LABEL"][0])
         _write(folder / FUNCTIONS_FOLDER / "functions.py", scaffold)
@@ -108,11 +112,11 @@ def _available_encoder(chosen: str | None) -> str:
     return chosen or DEFAULT_ENCODER
 
 
-def _copy_example(folder: Path) -> None:
-    packaged = _PACKAGE / "example" / FUNCTIONS_FOLDER  # a checkout has them at its top
+def _copy_example(source: Path, folder: Path) -> None:
+    packaged = source / FUNCTIONS_FOLDER  # a checkout has those for mentions at its top
     functions = packaged if packaged.is_dir() else _PACKAGE.parent / FUNCTIONS_FOLDER
     copies = {folder / FUNCTIONS_FOLDER / file.name: file for file in functions.glob("*.py")}
-    copies |= {folder / "data" / file.name: file for file in EXAMPLE_DATA.iterdir()}
+    copies |= {folder / "data" / file.name: file for file in (source / "data").iterdir()}
     for target, file in copies.items():
         if target.exists() and target.read_bytes() != file.read_bytes():
             raise InputError(f"The example would overwrite {target}. Name another folder.")

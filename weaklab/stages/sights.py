@@ -1,8 +1,7 @@
-"""What the views know about one shard, and how its candidates become rows for people to read."""
+"""What the views know about one shard, and a short list of rows from many."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,15 +18,13 @@ from weaklab.core.votes import Votes
 from weaklab.stages.apply import require_votes
 from weaklab.stages.freshness import stale_labels
 from weaklab.stages.gold import require_known_gold
+from weaklab.stages.passages import in_context
 from weaklab.stages.sampling import learning_shards
 from weaklab.stages.stored import StoredShard
 from weaklab.stages.workspace import Workspace
 
 if TYPE_CHECKING:
     import pandas as pd
-
-CONTEXT = 110  # characters on each side of a mention
-_TEXT = 400  # characters of a whole text
 
 
 @dataclass
@@ -106,29 +103,6 @@ def stored_sights(workspace: Workspace) -> Iterator[Sight]:
         yield Sight(stored, stored if is_labelled else None)
 
 
-def in_context(candidates: Candidates, rows: Array, reach: int = CONTEXT) -> list[dict[str, Any]]:
-    """Each candidate's key and `text`, and for a mention the `left` and `right` of its sentence."""
-    text, records = candidates.shard.text.string, candidates.keys[rows].to_dicts()
-    places = candidates.table[rows].select("sentence_start", "start", "end", "sentence_end")
-    for record, (opening, start, end, closing) in zip(records, places.iter_rows(), strict=True):
-        if candidates.task == "texts":
-            record["text"] = _opening(text, start, end, _TEXT * reach // CONTEXT)
-            continue
-        left = text[max(opening, start - reach) : start]
-        record["left"] = (
-            re.sub(r"^\S{0,30}", "…", left, count=1) if start - reach > opening else left
-        )
-        record["text"], record["right"] = text[start:end], _opening(text, end, closing, reach)
-    return records
-
-
-def _opening(text: str, start: int, end: int, most: int) -> str:
-    """Cut between words where there are any, so that no letter or emoji comes apart."""
-    if end - start <= most:
-        return text[start:end]
-    return re.sub(r"\S{0,30}\Z", "…", text[start : start + most], count=1)
-
-
 class Shortlist:
     """The `size` rows of the highest rank among those offered, shard after shard; or all of them.
 
@@ -171,8 +145,3 @@ class Shortlist:
         table = pd.DataFrame(self.records, columns=None if self._kept else columns)
         table.attrs = {"matches": self.offered, "notes": [note for note in notes if note]}
         return table
-
-
-def passage_columns(task: str, *others: str) -> list[str]:
-    places = ["text"] if task == "texts" else ["start", "end", "left", "text", "right"]
-    return ["doc_id", *places, *others]

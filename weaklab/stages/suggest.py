@@ -17,6 +17,7 @@ from weaklab.apply.source_text import built_in_call
 from weaklab.core.arrays import Array, factorise
 from weaklab.core.candidates import Candidates
 from weaklab.core.errors import InputError
+from weaklab.core.labels import NONE
 from weaklab.core.results import GOLD
 from weaklab.core.settings import shard_characters
 from weaklab.features.encoder import Encoder, load_encoder
@@ -24,8 +25,8 @@ from weaklab.models.inputs import unit
 from weaklab.stages.encode import ensure_vectors
 from weaklab.stages.excerpt import spread
 from weaklab.stages.fit import require_labels
+from weaklab.stages.passages import BRIEF, in_context
 from weaklab.stages.sampling import learning_shards
-from weaklab.stages.sights import in_context
 from weaklab.stages.stored import StoredShard
 from weaklab.stages.workspace import Workspace
 
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 
 COLUMNS = ["function", "label", "kind", "cues", "votes", "new", "precision", "gain", "examples"]
 _CHARACTERS = 10_000_000
-_EXAMPLES, _EXAMPLE_CONTEXT = 3, 45
+_EXAMPLES = 3
 
 
 def suggest(workspace: Workspace, n: int, label: str | None) -> pd.DataFrame:
@@ -79,6 +80,8 @@ def _read(shards: list[StoredShard], encoder: Encoder | None) -> tuple[list[Cand
     for stored in (handle.fresh() for handle in shards):
         labels, votes = stored.labels(), stored.votes(with_keys=False)
         is_against = np.array([vote.startswith("not(") for vote in votes.values], bool)
+        if stored.settings.task == "pairs":  # a table of facts says NONE wherever it is silent
+            is_against |= np.array([vote == NONE for vote in votes.values], bool)
         voted = votes.where(~is_against[votes.value]).voted.copy()
         voted[labels.row[labels.status == GOLD]] = True
         is_kept = np.ones(len(labels), bool)
@@ -118,4 +121,4 @@ def _examples(proposal: Proposal, parts: list[Candidates], text: Array) -> Itera
     for row in np.random.default_rng(0).permutation(rows)[:_EXAMPLES]:
         number = np.searchsorted(ends, row, side="right")
         own_row = row - ends[number] + len(parts[number])
-        yield from in_context(parts[number], np.array([own_row]), _EXAMPLE_CONTEXT)
+        yield from in_context(parts[number], np.array([own_row]), BRIEF)

@@ -64,17 +64,21 @@ class Wrench:
                     fields[ANNOTATIONS] = None if label is None else words.annotations(label)
                 elif label not in (None, -1):
                     fields["label"] = self._labels[str(label)]
+                if "span1" in fields:
+                    fields["spans"] = [fields["span1"], fields["span2"]]
+                    fields["pairs"] = [{"head": 0, "tail": 1, "label": fields.get("label")}]
             yield where, None, fields
 
-    def votes(self) -> Iterator[tuple[str, str, int | None, int | None, str, str]]:
-        """Each vote's place in the files, `doc_id`, `start`, `end`, source and label."""
+    def votes(self, task: str) -> Iterator[tuple[Any, ...]]:
+        """Each vote's place in the files, `doc_id`, the task's offsets, source and label."""
         for where, doc_id, _, example in self._examples():
             with _understood(where):
-                text, weak = example["data"]["text"], example["weak_labels"]
-                if not isinstance(text, list):
+                data, weak = example["data"], example["weak_labels"]
+                if task == "pairs" or not isinstance(text := data["text"], list):
+                    place = [*data["span1"], *data["span2"]] if task == "pairs" else [None, None]
                     for source, label in self._by_source(weak):
                         if label != -1:
-                            yield where, doc_id, None, None, source, self._labels[str(label)]
+                            yield where, doc_id, *place, source, self._labels[str(label)]
                     continue
                 words = PlacedWords(text, where)
                 for source, tags in self._by_source(list(zip(*weak, strict=True))):
@@ -92,6 +96,6 @@ class Wrench:
 def _understood(where: str) -> AbstractContextManager[None]:
     return reading_structure(
         f"{where} does not follow WRENCH's format",
-        "It needs `data.text`, and a `label` and `weak_labels` that label.json or "
-        "meta.json explain.",
+        "It needs `data.text`, for pairs `data.span1` and `data.span2`, and a `label` and "
+        "`weak_labels` that label.json or meta.json explain.",
     )
