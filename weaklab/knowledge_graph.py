@@ -1,1 +1,168 @@
 """The knowledge graph, as users meet it."""
+
+from __future__ import annotations
+
+import copy
+import os
+from dataclasses import replace
+from functools import cache
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from weaklab.core.errors import InputError
+from weaklab.core.wording import counted
+from weaklab.display.cells import Palette
+from weaklab.display.neighbourhood import Facts, Neighbourhood
+from weaklab.graph.building import build
+from weaklab.graph.exports import BASE, GraphFile
+from weaklab.graph.statements import ENDS, TRIPLE, files_of, read_names, read_statements
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from weaklab.graph.inference.reasoner import Reasoner
+
+
+class Graph:
+    """Entities, and facts about them with their probabilities and sentences. It never changes.
+
+    A source is a path, a DataFrame or a list of tuples: a table of facts, labelled or predicted
+    pairs or mentions, or open triples. Names in documents are resolved into entities, and linked
+    to the tables' names and to a `knowledge_base` of `name` and `type`.
+
+    >>> graph = Graph([("Ann", "born_in", "Oslo"), ("Oslo", "in", "Norway")])
+    >>> graph.facts(subject="ann").object.tolist()
+    ['Oslo']
+    """
+
+    def __init__(
+        self, *sources: Any, knowledge_base: Any = None, min_probability: float = 0.0
+    ) -> None:
+        _require_probability(min_probability)
+        known = None if knowledge_base is None else read_names(knowledge_base)
+        contents = self._contents = build(read_statements(sources, min_probability), known)
+        self._inputs = [file.resolve() for file in files_of([*sources, knowledge_base])]
+
+        @cache
+        def reasoner() -> Reasoner:
+            from weaklab.graph.inference.reasoner import Reasoner
+
+            return Reasoner(contents)
+
+        self._reasoner = reasoner
+
+    def __repr__(self) -> str:
+        entities, is_inferred = len(self._contents.entities), self._contents.facts["inferred"]
+        facts = counted(int((~is_inferred).sum()), "fact")
+        more = f", {is_inferred.sum():,} more inferred" if is_inferred.any() else ""
+        return f"Graph({entities:,} entit{'y' if entities == 1 else 'ies'}, {facts}{more})"
+
+    def entities(self, name: str | None = None, *, type: str | None = None) -> pd.DataFrame:
+        """Each one's `name`, `type`, `aliases`, `link` to the knowledge base and `mentions`."""
+        contents, found = self._contents, self._contents.entities
+        if name is not None:
+            found = found.filter(pl.col("name").is_in(contents.all_called(name)))
+        if type is not None:
+            found = found.filter(pl.col("name").is_in(contents.of_type(type).implode()))
+        return found.to_pandas()
+
+    def facts(
+        self,
+        subject: str | None = None,
+        relation: str | None = None,
+        object: str | None = None,
+        *,
+        type: str | None = None,
+        subject_type: str | None = None,
+        object_type: str | None = None,
+        inferred: bool | None = None,
+    ) -> Facts:
+        """The facts that meet every condition. `type` is that of either end.
+
+        A stated fact has its likeliest `sentence`. An `inferred` one has its `rule`, and under
+        `because` the facts to which that was applied.
+        """
+        contents = self._contents
+        found = contents.facts.filter(contents.about(subject, relation, object))
+        for ends, wanted in [(ENDS, type), ("subject", subject_type), ("object", object_type)]:
+            if wanted is not None:
+                names = contents.of_type(wanted).implode()
+                found = found.filter(pl.any_horizontal(pl.col(ends).is_in(names)))
+        if inferred is not None:
+            found = found.filter(inferred=bool(inferred))
+        return Facts.of(contents.typed(found).to_pandas(), self._palette())
+
+    def evidence(
+        self, subject: str | None = None, relation: str | None = None, object: str | None = None
+    ) -> pd.DataFrame:
+        """Every sentence that states these facts, with its document and its arguments' offsets."""
+        contents = self._contents
+        return contents.evidence.filter(contents.about(subject, relation, object)).to_pandas()
+
+    def neighbourhood(self, name: str) -> Neighbourhood:
+        """The facts about one entity, which a notebook shows as a drawing."""
+        contents, centre = self._contents, self._contents.one(name)
+        found = contents.facts.filter(pl.any_horizontal(pl.col(ENDS) == centre))
+        table = contents.typed(found).to_pandas()
+        table.attrs = {"centre": centre}
+        return Neighbourhood.of(table, self._palette())
+
+    def rules(self, relation: str | None = None, n: int | None = 20) -> pd.DataFrame:
+        """The surest Horn rules that the stated facts support. `n=None` gives all."""
+        _require_count(n)
+        relations = None if relation is None else self._contents.all_called(relation, "relation")
+        return self._reasoner().rules(relations, n).to_pandas()
+
+    def infer(self, min_probability: float = 0.5) -> Graph:
+        """A new graph that also has what follows from the stated facts by one rule."""
+        _require_probability(min_probability)
+        known, new = self._contents.facts, self._reasoner().conclusions(min_probability)
+        facts = pl.concat(
+            [known, new.join(known, TRIPLE, "anti", maintain_order="left")], how="diagonal"
+        )
+        graph = copy.copy(self)
+        facts = facts.sort("inferred", -pl.col("probability"), maintain_order=True)
+        graph._contents = replace(self._contents, facts=facts)
+        return graph
+
+    def predict(
+        self,
+        subject: str | None = None,
+        relation: str | None = None,
+        object: str | None = None,
+        *,
+        method: str = "rules",
+        n: int | None = 10,
+    ) -> Facts:
+        """Rank the entities that could fill the end that is left out, stated ones aside.
+
+        `method` is "rules", which gives reasons, "transe" or "rescal". A `score` only ranks.
+        """
+        _require_count(n)
+        if relation is None or (subject is None) == (object is None):
+            raise InputError("A prediction needs a relation, and either its subject or its object.")
+        contents, is_object = self._contents, subject is None
+        query = contents.one(object if is_object else subject), contents.one(relation, "relation")
+        found = self._reasoner().predict(*query, is_object, str(method).lower(), n)
+        return Facts.of(contents.typed(found).to_pandas(), self._palette())
+
+    def export(self, path: str | os.PathLike[str], *, base: str = BASE) -> None:
+        """Write GraphML (`.graphml`), RDF (`.ttl`, `.nt`), the table of facts (`.parquet`, `.csv`,
+        `.tsv`, `.jsonl`), or a folder of Parquet files. IRIs start with `base`."""
+        GraphFile(path, self._inputs, base).write(self._contents)
+
+    def _palette(self) -> Palette:
+        types = self._contents.entities["type"].drop_nulls().unique()
+        return Palette(types.str.extract("^(/?[^/]*)").unique().sort().to_list())
+
+
+def _require_probability(value: object) -> None:
+    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
+        raise InputError(f"The least probability is {value!r}. Give a number from 0 to 1.")
+
+
+def _require_count(n: object) -> None:
+    if not (n is None or (isinstance(n, Integral) and int(n) >= 0)):
+        raise InputError(f"n is {n!r}. Give a number of rows, or None for all.")

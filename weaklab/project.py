@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from weaklab.corpus.readers import Reading
     from weaklab.export.writer import Exported
     from weaklab.features.table import Features
+    from weaklab.knowledge_graph import Graph
     from weaklab.models.model import Model
     from weaklab.stages.reports import Applied, Fitted, GoldAdded, Ingested, Report
     from weaklab.stages.status import Status
@@ -165,6 +166,24 @@ class Project(Workbench):
         from weaklab.stages.tables import all_labels
 
         return self._perform(all_labels)
+
+    def graph(
+        self, *sources: Any, knowledge_base: Any = None, min_probability: float = 0.0
+    ) -> Graph:
+        """The entities and facts in the labels, and in further `sources` such as `Graph` takes."""
+        from weaklab.knowledge_graph import Graph
+        from weaklab.stages.graph import graph_labels
+
+        locate, given = self._reading(None, None).locate, (knowledge_base, *sources)
+        known, *more = (locate(s) if isinstance(s, str | os.PathLike) else s for s in given)
+        labels = self._perform(graph_labels)
+        return Graph(labels, *more, knowledge_base=known, min_probability=min_probability)
+
+    def entity_votes(self) -> pd.DataFrame:
+        """A table for `vote_table`, in which unvoted mentions get their entity's usual vote."""
+        from weaklab.stages.graph import entity_votes
+
+        return self._perform(entity_votes).to_pandas()
 
     def train(self) -> Model:
         """Train a model that needs no functions, on all but the test split."""

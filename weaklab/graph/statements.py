@@ -1,0 +1,161 @@
+"""Reading what a graph is made of: tables of facts, labelled pairs, triples and mentions."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from weaklab.core.errors import InputError
+from weaklab.core.labels import NONE
+from weaklab.core.wording import counted
+from weaklab.corpus.columns import Columns
+from weaklab.corpus.locations import require_files
+from weaklab.corpus.tables import Table, read_table
+from weaklab.denoise.evidence import PRONOUNS
+from weaklab.functions.facts import SUFFIXES
+
+ENDS = ("subject", "object")
+TRIPLE = ("subject", "relation", "object")
+OFFSETS = [f"{end}_{edge}" for end in ENDS for edge in ("start", "end")]
+
+_FACT: Columns = {
+    "subject": ["head"],
+    "relation": ["predicate", "property", "label"],
+    "object": ["tail"],
+}
+_ABOUT_FACT: Columns = {
+    **{
+        f"{end}_{part}": [f"{role}_{part}"]
+        for end, role in zip(ENDS, ("head", "tail"), strict=True)
+        for part in ("type", "start", "end")
+    },
+    **dict.fromkeys(["doc_id", "sentence", "phrase", "status", "asserted"], ()),
+    **dict.fromkeys(["inferred", "rule", "because"], ()),
+    "probability": ["confidence"],
+}
+_MENTION: Columns = {**dict.fromkeys(["doc_id", "start", "end", "text"], ()), "label": ["type"]}
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+logger = logging.getLogger("weaklab")
+
+
+class Statements(NamedTuple):
+    """`facts` has a row for each time that one is stated, and `mentions` the labelled spans."""
+
+    facts: pl.DataFrame
+    mentions: pl.DataFrame
+
+
+def read_statements(sources: Iterable[Any], min_probability: float) -> Statements:
+    facts = [_facts(read_table(pl.DataFrame(schema=TRIPLE), _FACT, _ABOUT_FACT))]
+    mentions = [_mentions(_mention_table(pl.DataFrame(schema=list(_MENTION))))]
+    for source in _tables(sources):
+        try:
+            table = read_table(source, _FACT, _ABOUT_FACT)
+        except InputError as lacking:
+            try:
+                table = _mention_table(source)
+            except InputError:
+                raise lacking from None
+            mentions.append(_mentions(table))
+        else:
+            facts.append(_facts(table))
+    is_likely = pl.col("probability") >= min_probability
+    return Statements(*(pl.concat(parts).filter(is_likely) for parts in (facts, mentions)))
+
+
+def read_names(source: Any) -> pl.DataFrame:
+    """A knowledge base's `name` and `type`."""
+    required, optional = {"name": ["entity", "term"]}, {"type": ["label", "class", "category"]}
+    parts = [read_table(table, required, optional).frame for table in _tables([source])]
+    return pl.concat(part.select("name", "type") for part in parts).drop_nulls("name")
+
+
+def files_of(sources: Iterable[Any]) -> list[Path]:
+    return [table for table in _tables(sources) if isinstance(table, Path)]
+
+
+def _tables(sources: Iterable[Any]) -> Iterator[Any]:
+    for source in sources:
+        if isinstance(source, str | os.PathLike):
+            yield from require_files(Path(source).expanduser(), SUFFIXES)
+        elif not isinstance(source, list):
+            yield source
+        elif all(isinstance(row, tuple) for row in source):
+            yield _of_tuples(source)
+        else:
+            yield from _tables(source)
+
+
+def _of_tuples(rows: list[tuple[Any, ...]]) -> pl.DataFrame:
+    if odd := [row for row in rows if len(row) != len(TRIPLE)]:
+        raise InputError(f"{odd[0]!r} is no fact. Give a subject, a relation and an object.")
+    cells = [[None if cell is None else str(cell) for cell in row] for row in rows]
+    return pl.DataFrame(cells, dict.fromkeys(TRIPLE, pl.String), orient="row")
+
+
+def _mention_table(source: Any) -> Table:
+    return read_table(source, _MENTION, {"probability": []})
+
+
+def _mentions(table: Table) -> pl.DataFrame:
+    table = _only(table, pl.col("label") != NONE)
+    table.require(*_MENTION)
+    places = table.integers("start"), table.integers("end")
+    return table.frame.select("doc_id", *places, "text", _probabilities(table), type="label")
+
+
+def _facts(table: Table) -> pl.DataFrame:
+    is_undecided = pl.col("relation").is_null() & pl.col("status").is_not_null()
+    table = _only(table, pl.col("relation").ne_missing(NONE) & ~is_undecided)
+    table.require(*TRIPLE)
+    facts = table.frame.with_columns(
+        *map(table.integers, OFFSETS),
+        _probabilities(table),
+        _flags(table, "asserted", True),
+        _flags(table, "inferred", False),
+        relation=pl.coalesce("phrase", "relation"),
+    )
+    is_pronoun = (
+        pl.col(end).str.contains(PRONOUNS) | pl.col(f"{end}_type").eq_missing("PRONOUN")
+        for end in ENDS
+    )
+    for is_left_out, why in [
+        (~pl.col("asserted"), "that the text does not assert"),
+        (pl.col("doc_id").is_not_null() & pl.any_horizontal(is_pronoun), "about a pronoun"),
+    ]:
+        count, facts = len(facts), facts.filter(~is_left_out)
+        if count > len(facts):
+            logger.info("Left out %s %s.", counted(count - len(facts), "statement"), why)
+    return facts.drop("#", "phrase", "status", "asserted")
+
+
+def _only(table: Table, condition: pl.Expr) -> Table:
+    return Table(table.frame.filter(condition), table.origin, table.unit)
+
+
+def _probabilities(table: Table) -> pl.Series:
+    """A row without one is certain. A spreadsheet may have written a decimal comma."""
+    cells = table.frame["probability"].fill_null("1").str.replace(",", ".", literal=True)
+    numbers = cells.cast(pl.Float64, strict=False)
+    _refuse(
+        table, "probability", ~numbers.is_between(0, 1).fill_null(False), "a number from 0 to 1"
+    )
+    return numbers
+
+
+def _flags(table: Table, column: str, usual: bool) -> pl.Series:
+    cells = table.frame[column].fill_null(str(usual)).str.to_lowercase()
+    _refuse(table, column, ~cells.is_in(list(_FLAGS)), "true or false")
+    return cells.is_in([word for word, is_true in _FLAGS.items() if is_true])
+
+
+def _refuse(table: Table, column: str, is_wrong: pl.Series, wanted: str) -> None:
+    for row in is_wrong.arg_true().head(1):
+        cell = table.frame[column][row]
+        raise InputError(f"{table.where(row)}: {column} is {cell!r}. Write {wanted}.")

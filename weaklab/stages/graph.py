@@ -1,0 +1,36 @@
+"""What a project gives to its graph, and the votes that its entities give back."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from weaklab.core.errors import InputError
+from weaklab.core.labels import NONE
+from weaklab.graph.shared_votes import shared_votes
+from weaklab.stages.apply import require_votes
+from weaklab.stages.fit import require_labels
+from weaklab.stages.workspace import Workspace
+
+
+def graph_labels(workspace: Workspace) -> pl.DataFrame:
+    """The labelled pairs or mentions of every split."""
+    if workspace.settings.task == "texts":
+        raise InputError(
+            "A graph is made of pairs or mentions, and this project labels whole texts. "
+            "Run `weaklab triples` on them, and give its table to `weaklab graph`."
+        )
+    require_labels(workspace)
+    shards = (stored.fresh() for stored in workspace.stored())
+    tables = (stored.labels().to_frame(stored.candidates.worded()) for stored in shards)
+    return pl.concat(table.filter(pl.col("label") != NONE) for table in tables)
+
+
+def entity_votes(workspace: Workspace) -> pl.DataFrame:
+    if (task := workspace.settings.task) != "mentions":
+        raise InputError(f"Entities share the votes on mentions, and this project labels {task}.")
+    require_votes(workspace)
+    mentions, votes = [], []
+    for stored in (handle.fresh() for handle in workspace.stored()):
+        mentions.append(stored.candidates.worded().with_columns(type=stored.candidates.types))
+        votes.append(stored.votes().to_frame())
+    return shared_votes(pl.concat(mentions), pl.concat(votes))
