@@ -115,7 +115,7 @@ class Graph:
         relations = None if relation is None else self._contents.all_called(relation, "relation")
         return self._reasoner().rules(relations, n).to_pandas()
 
-    def infer(self, min_probability: float = 0.5) -> Graph:
+    def infer(self, min_probability: float = 0.4) -> Graph:
         """A new graph that also has what follows from the stated facts by one rule."""
         _require_probability(min_probability)
         known, new = self._contents.facts, self._reasoner().conclusions(min_probability)

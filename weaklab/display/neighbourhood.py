@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from rich.cells import cell_len, set_cell_size
@@ -71,7 +71,7 @@ class Neighbourhood(Facts):
             remarks.append(f"Showing {count} of {len(rows):,} facts; the DataFrame has them all.")
         return joined(picture, notes([" ".join(remarks)]))
 
-    def _side(self, rows: list[Row], end: str, half: float) -> tuple[list[Html], float]:
+    def _side(self, rows: Sequence[Row], end: str, half: float) -> tuple[list[Html], float]:
         """A lane for each fact, which ends at its neighbour; and how far out the side reaches."""
         sign, marks, reach = 1 if end == "object" else -1, [], half
         lane = max((_LETTER * cell_len(_caption(row)) for row in rows), default=0)

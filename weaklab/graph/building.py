@@ -10,6 +10,9 @@ from weaklab.graph.resolution.mentions import resolve_mentions
 from weaklab.graph.statements import ENDS, OFFSETS, TRIPLE, Statements
 
 _SPAN = ["doc_id", "start", "end", "text"]
+# "The song" is another one in each document.
+_DESCRIPTION = r"^(?i:the|this|that|these|those|his|her|its|their) \P{Lu}+$"
+_USUAL_TYPE = pl.col("type").drop_nulls().mode().min()
 _TOP_LEVEL = pl.col("type").str.to_lowercase().str.extract("([^/]+)")
 
 
@@ -46,23 +49,32 @@ def _resolved(
     placed = spans.with_columns(pl.col("start", "end").fill_null(pl.int_range(pl.len())))
     found = resolve_mentions(placed, entries if len(entries) else None)
     spans = spans.hstack(found.select("entity", "name", "link"))
+    is_local = pl.col("text").str.contains(_DESCRIPTION) & pl.col("link").is_null()
+    spans = spans.with_columns(
+        scope=pl.when(is_local & pl.col("type").is_null()).then("doc_id")
+    ).with_columns(
+        entity=pl.struct("entity", "scope").rank("dense"),
+        name=pl.when(pl.col("scope").is_null()).then("name").otherwise("text"),
+    )
     names = _distinct_names(spans, listed)
     return spans.drop("name").join(names, "entity", maintain_order="left")
 
 
 def _distinct_names(spans: pl.DataFrame, listed: pl.Series) -> pl.DataFrame:
-    """Entities that would share a name get their types or numbers after it.
+    """Entities that would share a name get a document, a type or a number after it.
 
     The most mentioned of those that are linked to a table's name is that table's entity.
     """
     entities = spans.group_by("entity", maintain_order=True).agg(
-        name=pl.coalesce("link", "name").first(), type=_commonest("type"), size=pl.len()
+        name=pl.coalesce("link", "name").first(),
+        remark=pl.coalesce(pl.col("scope").first(), _USUAL_TYPE),
+        size=pl.len(),
     )
     entities = entities.sort("size", descending=True, maintain_order=True)
     is_listed, name = pl.col("name").is_in(listed.implode()), pl.col("name")
     entities = entities.with_columns(is_free=~(is_listed & name.is_first_distinct()))
     is_taken = pl.col("is_free") & (is_listed | name.is_duplicated())
-    remark = pl.when(pl.struct("name", "type").is_unique()).then("type")
+    remark = pl.when(pl.struct("name", "remark").is_unique()).then("remark")
     while entities.select(is_taken.any()).item():
         number = (pl.int_range(pl.len()).over("name") + 1).cast(pl.String)
         longer = pl.format("{} ({})", name, pl.coalesce(remark, number))
@@ -70,17 +82,12 @@ def _distinct_names(spans: pl.DataFrame, listed: pl.Series) -> pl.DataFrame:
     return entities.select("entity", "name")
 
 
-def _commonest(column: str) -> pl.Expr:
-    values = pl.col(column).drop_nulls()
-    return values.unique(maintain_order=True).gather(values.unique_counts().arg_max()).first()
-
-
 def _entities(spans: pl.DataFrame, listed: pl.DataFrame, known: pl.Series) -> pl.DataFrame:
     listed = listed.with_columns(link="name")
     rows = pl.concat([spans.select("name", "type", "link", "text"), listed], how="diagonal")
     named = rows.group_by("name", maintain_order=True).agg(
         pl.col("link").filter(pl.col("link").is_in(known.implode())).first(),
-        type=_commonest("type"),
+        type=_USUAL_TYPE,
         aliases=pl.col("text").filter(pl.col("text") != pl.col("name")).unique(maintain_order=True),
         mentions=pl.col("text").count().cast(pl.Int64),
     )

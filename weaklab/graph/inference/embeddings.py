@@ -108,7 +108,7 @@ class _Embedding:
 class TransE(_Embedding):
     """Scores a fact by `-|h + r - t|`, squared."""
 
-    rate, step_rate, dropout, decay, is_distance = 0.2, 0.05, 0.0, 0.01, True
+    rate, step_rate, dropout, decay, is_distance = 0.1, 0.05, 0.2, 0.01, True
 
     def _first_steps(self, count: int) -> Array:
         return self._noise(count, _WIDTH)

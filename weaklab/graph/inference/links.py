@@ -9,6 +9,8 @@ from numba import njit
 
 from weaklab.core.arrays import Array
 
+_SELDOM = 0.1
+
 
 class Links(NamedTuple):
     """Every fact in both directions, sorted by source, step and target.
@@ -53,6 +55,14 @@ class Links(NamedTuple):
 
     def targets(self, source: int, step: int) -> Array:
         return self.target[slice(*link_range(self, source, step))]
+
+    def has_its_only_target(self, sources: Array, steps: Array) -> Array:
+        """Whether each source has a link of a step, such as a birthplace, that seldom has two."""
+        fans = np.bincount(self.step, minlength=self.steps)
+        several = np.bincount(self.step, np.diff(self.first_link) > 1, self.steps)
+        is_single = several + 1 <= _SELDOM * fans
+        has_one = np.isin(sources * self.steps + steps, self.source * self.steps + self.step)
+        return is_single[steps] & has_one
 
     def popularity(self, step: int) -> Array:
         """How many links of this step arrive at each entity."""

@@ -40,7 +40,7 @@ class Reasoner:
         self._columns = dict(zip(TRIPLE, (entities, relations, entities), strict=True))
         self._names = Names(entities.to_list(), relations.to_list())
         self._chance = self._stated["probability"].to_numpy(writable=True)
-        links = self._links = Links.of(self.numbers(self._stated), len(entities), len(relations))
+        links = self.links = Links.of(self.numbers(self._stated), len(entities), len(relations))
         self.predictor: Callable[[str], Any] = cache(lambda method: METHODS[method](links))
 
     def numbers(self, facts: pl.DataFrame) -> Array:
@@ -67,7 +67,10 @@ class Reasoner:
         premises = np.append(self._chance, 1.0)[reasons.premises].prod(axis=1)
         probability = rules.confidence[reasons.rule] * premises
         order = np.lexsort([*reasons.facts.T[::-1], -probability])
-        order = order[probability[order] >= min_probability]
+        subject, relation, object_ = reasons.facts.T
+        is_filled = self.links.has_its_only_target(subject, 2 * relation)
+        is_filled |= self.links.has_its_only_target(object_, 2 * relation + 1)
+        order = order[((probability >= min_probability) & ~is_filled)[order]]
         table = self._explained(Reasons(*(column[order] for column in reasons)))
         return table.with_columns(probability=probability[order], sentences=pl.lit(0, pl.Int64))
 
@@ -83,7 +86,7 @@ class Reasoner:
         is_open = np.ones(len(scores), bool)
         if method == "rules":
             is_open = model.reaches(source, step)
-        is_open[[source, *self._links.targets(source, step)]] = False
+        is_open[[source, *self.links.targets(source, step)]] = False
         order = np.argsort(-scores, kind="stable")
         best = order[is_open[order]][:n]
         facts = np.column_stack(np.broadcast_arrays(source, step // 2, best))
@@ -106,8 +109,8 @@ class Reasoner:
         )
 
     def _explained(self, reasons: Reasons) -> pl.DataFrame:
-        atoms = self._stated.select(pl.format("{}({}, {})", "relation", "subject", "object"))
-        atoms = atoms.to_series().extend_constant(None, 1)  # where the padding points
+        written = self._stated.select(pl.format("{}({}, {})", "relation", "subject", "object"))
+        atoms = written.to_series().extend_constant(None, 1)  # where the padding points
         premises = (atoms.gather(column) for column in reasons.premises.T)
         return self._named(reasons.facts).with_columns(
             inferred=True,

@@ -33,7 +33,8 @@ class Rules:
 
     def __init__(self, links: Links) -> None:
         with working("Mining rules"):
-            self._links, self._kinds = links, (PathRules(links), ConstantRules(links))
+            self._kinds: list[PathRules | ConstantRules] = [PathRules(links), ConstantRules(links)]
+        self._links = links
         self._first = 0, len(self._kinds[0].support)
         self.support = np.concatenate([kind.support for kind in self._kinds])
         self.relation = np.concatenate([kind.relation for kind in self._kinds])
