@@ -78,10 +78,9 @@ def _belongs(word: Word, head: Word) -> bool:
         return True  # "the novel Anthem"
     if word.dep in _NEVER_PART:
         return word.head is not head and word.dep in ("conj", "cc")
-    if word.head is head and head.is_name and head.type:
-        # A name is complete without its asides, and is then the same wherever it stands.
-        if word.dep in _CLAUSES or (word.dep == "prep" and word.lower != "of"):
-            return False
+    is_aside = word.dep in _CLAUSES or (word.dep == "prep" and word.lower != "of")
+    if is_aside and word.head is head and head.is_name and head.type:
+        return False  # without its asides, a name is the same wherever it stands
     return word.pos == "PUNCT" or word.dep == "pobj" or not word.follows_comma
 
 

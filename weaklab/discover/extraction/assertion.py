@@ -22,6 +22,8 @@ def is_asserted(triple: Triple) -> bool:
         return False
     # What only describes a noun escapes a condition or a question, but not the mouth it is put in.
     describes = not triple.anchor.is_verb
+    if not describes and triple.anchor.sentence[0].lower in ("if", "unless"):
+        return False  # however the parser has joined its clauses
     is_own_clause = True
     for word in triple.anchor.lineage():
         if _is_reported(word):

@@ -14,8 +14,9 @@ from weaklab.core.errors import InputError, missing_parse
 from weaklab.core.pairs import Pairs
 from weaklab.discover.extraction.assertion import is_asserted
 from weaklab.discover.extraction.defaults import MIN_PROBABILITY
+from weaklab.discover.extraction.sentences import sentences
 from weaklab.discover.extraction.table import sentence_triples
-from weaklab.discover.extraction.tree import OBJECT_KINDS, Triple, sentences
+from weaklab.discover.extraction.tree import OBJECT_KINDS, Triple
 from weaklab.discover.extraction.wording import phrase, relation_text
 from weaklab.functions.arguments import Arguments, holding, require_pairs
 from weaklab.functions.base import LabelingFunction, Pass, ballots, cast_votes
@@ -75,8 +76,7 @@ class RelationPhrases(LabelingFunction):
 
 
 def _asserted_triples(pairs: Pairs) -> Iterator[Triple]:
-    wanted = np.unique(pairs.shard.sentence_at(pairs.token_range[0])).tolist()
-    for sentence in sentences(pairs.shard, wanted) if wanted else ():
+    for sentence in sentences(pairs.shard, pairs.shard.sentence_at(pairs.token_range[0])):
         for triple, chance in sentence_triples(sentence):
             if chance >= MIN_PROBABILITY and is_asserted(triple):
                 yield triple

@@ -12,10 +12,10 @@ from weaklab.discover.extraction.assertion import is_asserted
 from weaklab.discover.extraction.clauses import verb_triples
 from weaklab.discover.extraction.confidence import probability
 from weaklab.discover.extraction.nouns import noun_triples
-from weaklab.discover.extraction.tree import Argument, Triple, Word, sentences
+from weaklab.discover.extraction.sentences import sentences
+from weaklab.discover.extraction.tree import PRONOUN, Argument, Triple, Word
 from weaklab.discover.extraction.wording import phrase, relation_text
 
-PRONOUN = "PRONOUN"
 _OFFSETS = [
     f"{part}_{edge}" for part in ("subject", "relation", "object") for edge in ("start", "end")
 ]

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import polars as pl
-
-from weaklab.core.shard import Shard
-
+PRONOUN = "PRONOUN"  # a type beside those of the pipeline
 TIMES = ("DATE", "TIME")
 PLACES = ("GPE", "LOC", "FAC")
 AMOUNTS = ("CARDINAL", "MONEY", "ORDINAL", "PERCENT", "QUANTITY")
 # "Born in 1950" and "born in Lima" are different relations. Any other object is a "thing".
 OBJECT_KINDS = dict.fromkeys(TIMES, "time") | dict.fromkeys(AMOUNTS, "amount")
-_PREFIXES = ("co", "re", "pre", "ex", "de", "non", "self", "vice")
 
 
 @dataclass(eq=False, slots=True)
@@ -149,53 +145,3 @@ class Triple:
 
 def words_of(text: str) -> frozenset[str]:
     return frozenset(text.split())
-
-
-def sentences(shard: Shard, numbers: Iterable[int] | None = None) -> Iterator[list[Word]]:
-    """The sentences with these numbers, or all."""
-    if not len(shard.tokens):
-        return
-    text, bounds = shard.text.string, shard.sentence_bounds.tolist()
-    tags = pl.col("pos", "tag", "dep", "entity").fill_null("")
-    rows = shard.tokens.select("start", "end", "head", "lemma", tags).rows()
-    for number in range(len(bounds) - 1) if numbers is None else numbers:
-        sentence: list[Word] = []
-        tokens = rows[bounds[number] : bounds[number + 1]]
-        for index, (start, end, _, lemma, *labels) in enumerate(tokens):
-            lower = text[start:end].lower()
-            sentence.append(
-                Word(sentence, index, start, end, lower, (lemma or lower).lower(), *labels)
-            )
-        for word, (_, _, step, *_) in zip(sentence, tokens, strict=True):
-            if step and 0 <= word.index + step < len(sentence):
-                word.head = sentence[word.index + step]
-        _join_prefixes(sentence)
-        _mend_quotes(sentence)
-        for index, word in enumerate(sentence):
-            word.index = index
-            if word.head:
-                word.head.children.append(word)
-        yield sentence
-
-
-def _join_prefixes(sentence: list[Word]) -> None:
-    """Make one word of "co-founded", whose three tokens the parser scatters."""
-    for first in [word.index for word in reversed(sentence[:-2]) if word.lower in _PREFIXES]:
-        prefix, hyphen, stem = parts = sentence[first : first + 3]
-        if hyphen.lower != "-" or (prefix.end, hyphen.end) != (hyphen.start, stem.start):
-            continue
-        top = min(parts, key=lambda word: len(list(word.lineage())))
-        stem.head, stem.dep, stem.start = top.head, top.dep, prefix.start
-        stem.lower, stem.lemma = f"{prefix.lower}-{stem.lower}", f"{prefix.lower}-{stem.lemma}"
-        stem.entity = prefix.entity if prefix.type == stem.type else stem.entity
-        del sentence[first : first + 2]
-        for word in sentence:
-            word.head = stem if word.head in (prefix, hyphen) else word.head
-
-
-def _mend_quotes(sentence: list[Word]) -> None:
-    """The tagger cannot see whether a straight quotation mark touches the next word."""
-    for word, following in zip(sentence, [*sentence[1:], None], strict=True):
-        if word.lower == '"':
-            opens = following and following.start == word.end and following.lower[0].isalnum()
-            word.pos, word.tag = "PUNCT", "``" if opens else "''"

@@ -43,6 +43,8 @@ def phrase(triple: Triple) -> str:
             is_passive = word.dep == "auxpass"
             parts += [] if parts[-1:] == ["be"] else ["be" if is_passive else "to"]
         elif word.is_verb and word.dep not in ("aux", "amod"):
+            if word.lower == "born" and not is_passive:
+                parts, is_passive = [*parts, "be"], True
             keeps_form = is_passive or word.dep in ("acomp", "prep", "pcomp")
             parts.append(word.lower if keeps_form else word.lemma)
             is_passive = False
