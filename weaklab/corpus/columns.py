@@ -70,12 +70,15 @@ def find_header(origin: str, rows: Sequence[list[str]], needs: Sequence[Columns]
     """The number of the first row that names all the columns of one of `needs`.
 
     An empty need is met by the widest row that is made of names, if the data do not start above it.
+    Where there is no other need, the header may be spelt in any way.
     """
     for required in filter(None, needs):
         for number, cells in enumerate(rows):
             if len(match_columns(cells, required)) == len(required):
                 return number
     filled = [[cell for cell in cells if cell] for cells in rows]
+    if not any(needs) and any(filled):
+        return _first_wide_row(origin, filled)
     if not all(needs) and any(filled):
         named = [cells if all(map(_NAME.fullmatch, cells)) else [] for cells in filled]
         number = max(range(len(rows)), key=lambda n: len(named[n]))
@@ -83,3 +86,14 @@ def find_header(origin: str, rows: Sequence[list[str]], needs: Sequence[Columns]
             return number
     nearest = max(filled, key=lambda cells: len(match_columns(cells, needs[0])), default=[])
     raise missing_columns(origin, needs[0], nearest or next(filter(None, filled), []))
+
+
+def _first_wide_row(origin: str, rows: Sequence[list[str]]) -> int:
+    """Titles are narrower than the table, and a row of data may show itself by a number."""
+    widest = max(map(len, rows))
+    number = next(n for n, cells in enumerate(rows) if 2 * len(cells) > widest)
+    if not all(any(map(str.isalpha, cell)) for cell in rows[number]):
+        raise InputError(
+            f"{origin} has no header, or one with a number for a name. Name each column in words."
+        )
+    return number

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -118,6 +119,24 @@ def read_table(
     return Table(frame.filter(pl.any_horizontal(pl.exclude("#").is_not_null())), origin, unit)
 
 
+def read_all_columns(source: Any) -> Table:
+    """Read a path or a DataFrame whose columns may be any, under their own names."""
+    origin, unit = describe_source(source)
+    frame = pl.concat(read_batches(source, [{}]), how="vertical_relaxed")
+    # polars would take a name like "*" or "^a$" for a pattern.
+    frame.columns = [re.sub(r"^(\*|\^.*\$)$", r"\1_", name, flags=re.S) for name in frame.columns]
+    header = [name for name in frame.columns if name != "#"]
+    if isinstance(source, Path) and _is_guarded(source, header):
+        frame = frame.with_columns(pl.col(pl.String).str.replace(_FORMULA_GUARD, "${1}"))
+    cells = [_as_text(_joined(frame[name]), origin) for name in header]
+    return Table(pl.DataFrame([frame["#"], *cells]), origin, unit)
+
+
+def _joined(cells: pl.Series) -> pl.Series:
+    is_flat_list = isinstance(cells.dtype, pl.List) and not cells.dtype.inner.is_nested()
+    return cells.cast(pl.List(pl.String), strict=False).list.join("|") if is_flat_list else cells
+
+
 def _is_guarded(path: Path, header: Sequence[str]) -> bool:
     """Whether weaklab wrote it for a spreadsheet, to judge by its record or by its columns."""
     is_own = Path(f"{path}.weaklab").exists() or {"probability", "status"} <= {*header}
@@ -133,8 +152,8 @@ def describe_source(source: Any) -> tuple[str, str]:
 
 def _as_text(cells: pl.Series, origin: str) -> pl.Series:
     """Ids keep their spelling, and patterns their spaces. The rest is made to compare well."""
-    if cells.dtype == pl.List and cells.name in _LIST_COLUMNS:
-        cells = cells.cast(pl.List(pl.String), strict=False).list.join("|")
+    if cells.name in _LIST_COLUMNS:
+        cells = _joined(cells)
     if cells.dtype.is_float():
         cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     try:

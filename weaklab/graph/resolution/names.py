@@ -10,8 +10,8 @@ from weaklab.graph.resolution.spelling import edits, folded
 from weaklab.graph.resolution.weighing import vote
 
 _TITLES = "|".join(sorted({title.lower().rstrip(".") for title in TITLES}))
-_LEGAL_FORMS = "inc|incorporated|ltd|limited|llc|plc|corp|corporation|co|gmbh|ag"
-_MINOR_WORDS = sorted({"of", "the", "and", "for", "to", "in", "on", "at", *PARTICLES})
+LEGAL_FORMS = str.split("inc incorporated ltd limited llc plc corp corporation co company gmbh ag")
+MINOR_WORDS = sorted({"of", "the", "and", "for", "to", "in", "on", "at", *PARTICLES})
 _QUALIFIED = r"^((north|south|east|west)(ern)?|new|upper|lower|central|greater|mrs|lady) "
 _NUMBERS = r"\d+|\b(?:[ivx]{2,}|jr|sr)\b|\b[ivx]$"
 
@@ -19,7 +19,7 @@ _NUMBERS = r"\d+|\b(?:[ivx]{2,}|jr|sr)\b|\b[ivx]$"
 def describe(text: pl.Series, kind: pl.Series) -> pl.DataFrame:
     """The parts of each name that are compared. `kind` is the top level of its type, or null."""
     words = pl.col("key").str.split(" ")
-    major = words.list.filter(~pl.element().is_in(_MINOR_WORDS))
+    major = words.list.filter(~pl.element().is_in(MINOR_WORDS))
     is_person = pl.col("kind").is_in(["per", "person", "people"]).fill_null(False)
     titled = pl.col("key").str.replace(rf"^(({_TITLES}) )+(\S+ \S)", "${3}")
     return (
@@ -43,7 +43,7 @@ def describe(text: pl.Series, kind: pl.Series) -> pl.DataFrame:
 def name_keys(text: pl.Series) -> pl.Series:
     """Folded, without an article, a possessive or a company's legal form."""
     key = folded(text.str.replace(r"\s?['’]s$", "")).str.replace(r"^the ", "")
-    key = key.str.replace(rf"(\w\w) ({_LEGAL_FORMS})$", "${1}")
+    key = key.str.replace(rf"(\w\w) ({'|'.join(LEGAL_FORMS)})$", "${1}")
     return key.zip_with(key != "", text)
 
 
@@ -99,7 +99,7 @@ def votes_in_document(how: pl.DataFrame, follows: Array) -> dict[str, Array]:
 
 
 def votes_across_documents(how: pl.DataFrame, is_defined: Array) -> dict[str, Array]:
-    """Here a part of a name proves nothing. `is_defined` marks acronyms that a document spelt out."""
+    """Here a part of a name proves nothing. `is_defined` marks acronyms spelt out somewhere."""
     fuller = (how["fuller"] & how["is_person"]).to_numpy()
     return _votes(how, spelling=how["equal"].to_numpy(), fuller=fuller, acronym=is_defined)
 

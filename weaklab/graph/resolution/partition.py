@@ -6,7 +6,7 @@ A move joins two groups of records or parts them, and is judged by features of b
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -33,6 +33,9 @@ class Links:
     scores: Array
     traits: Sequence[Array] = field(default_factory=list)
     seats: Sequence[Array] = field(default_factory=list)
+
+    def only(self, kept: Array) -> Links:
+        return replace(self, left=self.left[kept], right=self.right[kept], scores=self.scores[kept])
 
     def weights(
         self, objection: float = 0, traits: Array | float = 0, seats: Array | float = 0
@@ -74,7 +77,7 @@ def _merged(links: Links, weights: Array, clusters: Array, observe: Observer | N
         if not len(live):
             return clusters
         a, b, features = _pooled(links, live, np.minimum(one, other), np.maximum(one, other))
-        tallies = [_tally(values, clusters) for values in (*links.traits, *links.seats)]
+        tallies = [tally(values, clusters) for values in (*links.traits, *links.seats)]
         features = np.column_stack([features, *_clashes(links, [(t[a], t[b]) for t in tallies])])
         if observe:
             observe(clusters, a, b, features)
@@ -103,8 +106,8 @@ def _misplaced(links: Links, weights: Array, clusters: Array, is_free: Array) ->
     record, cluster, features = _pooled(links, pair[asked], own[asked], clusters[other[asked]])
     is_home, sides = clusters[record] == cluster, []
     for values in (*links.traits, *links.seats):
-        alone = _tally(values, np.arange(links.size))[record]
-        sides.append((alone, _tally(values, clusters)[cluster] - alone * is_home[:, None]))
+        alone = tally(values, np.arange(links.size))[record]
+        sides.append((alone, tally(values, clusters)[cluster] - alone * is_home[:, None]))
     fit = np.column_stack([features, *_clashes(links, sides)]) @ weights
     gain = np.zeros(links.size)
     np.maximum.at(gain, record[~is_home], fit[~is_home])
@@ -124,7 +127,7 @@ def _pooled(links: Links, pairs: Array, one: Array, other: Array) -> tuple[Array
     return *unpack_spans(packed[starts]), np.column_stack([means, worst])
 
 
-def _tally(values: Array, groups: Array) -> csr_array:
+def tally(values: Array, groups: Array) -> csr_array:
     """How often each group has each value."""
     known = values >= 0
     shape = groups.max() + 1, values.max() + 2

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import logit
+import polars as pl
 
-from weaklab.core.arrays import Array
+from weaklab.core.arrays import Array, factorise
 from weaklab.core.votes import Votes
 from weaklab.denoise.label_model import LabelModel
+from weaklab.denoise.scores import log_odds
 
 ABSTAIN, DIFFERENT, SAME = -1, 0, 1
 _LABELS = ["different", "same"]
@@ -21,12 +22,18 @@ def vote(same: Array | bool = False, different: Array | bool = False) -> Array:
     return np.where(different, DIFFERENT, np.where(same, SAME, ABSTAIN)).astype(np.int8)
 
 
-def weigh(votes: Mapping[str, Array]) -> Array:
-    """The log-odds that each pair is one entity. The prior is even, so no votes give zero."""
+def weigh(votes: Mapping[str, Array], examples: Array | slice = slice(None)) -> Array:
+    """The log-odds that each pair is one entity. The prior is even, so no votes give zero.
+
+    `examples` are the pairs that the model is fitted to.
+    """
     matrix = np.column_stack(list(votes.values()))
     if not (matrix != ABSTAIN).any():
         return np.zeros(len(matrix))
+    fitted = matrix[examples]
+    fitted = fitted[:: len(fitted) // _MOST_FITTED + 1]
     model = LabelModel(prior=dict.fromkeys(_LABELS, 0.5))
-    model.fit(Votes.from_matrix(matrix[:: len(matrix) // _MOST_FITTED + 1], _LABELS, list(votes)))
-    chances = model.predict_proba(Votes.from_matrix(matrix, _LABELS, list(votes)))[:, SAME]
-    return logit(np.clip(chances.astype(float), 1e-6, 1 - 1e-6))
+    model.fit(Votes.from_matrix(fitted, _LABELS, list(votes)))
+    pattern, distinct = factorise(pl.DataFrame(dict(votes)).to_struct())
+    patterns = Votes.from_matrix(distinct.struct.unnest().to_numpy(), _LABELS, list(votes))
+    return log_odds(model.predict_proba(patterns)[:, SAME].astype(float))[pattern]
