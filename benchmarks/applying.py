@@ -18,6 +18,7 @@ import weaklab as wl
 
 MENTIONS = 500_000
 PEER_MENTIONS = 30_000  # Snorkel's appliers are linear, and too slow to wait for on all
+PAIR_TESTS = ("order", "head_type", "tail_type")
 
 # Fifty functions in plain Python, each in the way that its users would write it.
 PYTHON_FUNCTIONS = """
@@ -122,18 +123,59 @@ def beside_snorkel(project: wl.Project, corpus: pl.DataFrame) -> None:
         ("50 Python functions", ours, theirs["functions"]),
     ]:
         rate = MENTIONS / first_apply(project, source)
-        on_frame, on_tuples = snorkel_rates(functions, frame)
-        rows.append(
-            {
-                "work": work,
-                "mentions/s": round(rate),
-                "PandasLFApplier": round(on_frame),
-                "ratio": rate / on_frame,
-                "LFApplier": round(on_tuples),
-                "ratio to it": rate / on_tuples,
-            }
-        )
+        rows.append(compared(work, rate, *snorkel_rates(functions, frame)))
     show(f"{MENTIONS:,} mentions", rows)
+
+
+def pairs_beside_snorkel() -> None:
+    """The rules of wikifacts on its pairs, over and over under new ids."""
+    from snorkel.labeling import LabelingFunction
+
+    folder = data("relations", "wikifacts")
+    sentences = pl.read_parquet(folder / "train.parquet")
+    copies = -(-MENTIONS // sentences["pairs"].list.len().sum())
+    corpus = pl.concat(sentences.with_columns(pl.col("id") + f"/{n}") for n in range(copies))
+    with (folder / "rules.tsv").open(encoding="utf-8", newline="") as file:
+        rules = list(csv.DictReader(file, delimiter="\t"))
+
+    def theirs(rule: dict[str, str]) -> Any:
+        search, wanted = re.compile(rule["pattern"]).search, [rule[name] for name in PAIR_TESTS]
+
+        def vote(row: Any) -> int:
+            fits = all(
+                not w or w == getattr(row, n) for n, w in zip(PAIR_TESTS, wanted, strict=True)
+            )
+            return 0 if fits and search(row.between) else -1
+
+        return LabelingFunction(rule["name"], vote)
+
+    rows = []
+    for text, spans, pairs in corpus.select("text", "spans", "pairs").iter_rows():
+        for head, tail in ((spans[pair["head"]], spans[pair["tail"]]) for pair in pairs):
+            first, last = sorted([head, tail], key=lambda span: span["start"])
+            order = "head_first" if first is head else "tail_first"
+            between = text[first["end"] : last["start"]].strip()
+            rows.append((between, between.split(), order, head["type"], tail["type"]))
+        if len(rows) >= PEER_MENTIONS:
+            break
+    frame = pl.DataFrame(rows, ["between", "tokens", *PAIR_TESTS], orient="row").to_pandas()
+    with scratch_project(folder / "labels.txt", task="pairs", encoder="none") as project:
+        project.ingest(corpus)
+        took = first_apply(project, f"rules = wl.rules({str(folder / 'rules.tsv')!r})")
+    size = corpus["pairs"].list.len().sum()
+    rates = snorkel_rates(list(map(theirs, rules)), frame)
+    show(f"{size:,} pairs", [compared(f"{len(rules)} built-in functions", size / took, *rates)])
+
+
+def compared(work: str, rate: float, on_frame: float, on_tuples: float) -> dict[str, Any]:
+    return {
+        "work": work,
+        "candidates/s": round(rate),
+        "PandasLFApplier": round(on_frame),
+        "ratio": rate / on_frame,
+        "LFApplier": round(on_tuples),
+        "ratio to it": rate / on_tuples,
+    }
 
 
 def many_keywords(project: wl.Project, corpus: pl.DataFrame) -> None:
@@ -178,6 +220,7 @@ def main() -> None:
         project.ingest(corpus)
         beside_snorkel(project, corpus)
         many_keywords(project, corpus)
+    pairs_beside_snorkel()
     one_edit()
 
 
