@@ -19,12 +19,14 @@ def programs(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if programs(page)], ids=lambda page: page.name
 )
-def test_programs_run(page, tmp_path, monkeypatch):
+def test_programs_run(page, tmp_path, monkeypatch, request):
     for number, program in enumerate(programs(page)):
         (tmp_path / str(number)).mkdir()
         monkeypatch.chdir(tmp_path / str(number))
         if "snorkel" in program:
             pytest.importorskip("snorkel")
+        if "wl.triples" in program:
+            request.getfixturevalue("parser")
         exec(compile(program, page.name, "exec"), {"__name__": "__main__"})
 
 

@@ -148,6 +148,15 @@ def test_refusals(options, message):
         wl.triples(CURIE, **options)
 
 
+def test_a_name_is_a_path_as_in_ingest(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "news").mkdir()
+    (tmp_path / "news" / "a.txt").write_text(CURIE, encoding="utf-8")
+    assert wl.triples("news").object.tolist() == ["Warsaw"]
+    with pytest.raises(wl.WeaklabError, match="nwes"):
+        wl.triples("nwes")
+
+
 def test_no_documents_is_an_error():
     with pytest.raises(wl.WeaklabError, match="no documents"):
         wl.triples([])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -16,6 +17,7 @@ from weaklab.core.settings import shard_characters
 from weaklab.corpus.pipelines import load_pipeline
 from weaklab.corpus.readers import Reading, distinct_records, in_shards
 from weaklab.corpus.records import documents_frame
+from weaklab.corpus.sources import Paths
 from weaklab.corpus.tokens import build_shard
 from weaklab.discover.extraction.defaults import MIN_PROBABILITY, PIPELINE
 from weaklab.discover.extraction.table import triples_table
@@ -79,6 +81,8 @@ def triples(
     `asserted` is false where the text denies, supposes or reports a triple, and `phrase` is the
     relation in a normal form.
     """
+    is_path = Paths(None).is_no_sentence
+    sources = tuple(Path(s) if isinstance(s, str) and is_path(s) else s for s in sources)
     tables = Extractor(pipeline, min_probability).tables(Reading(text, id, numbered=True), *sources)
     table = pl.concat(tables).to_pandas()
     return table.astype({"relation_start": "Int64", "relation_end": "Int64"})

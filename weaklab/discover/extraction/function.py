@@ -17,7 +17,7 @@ from weaklab.discover.extraction.defaults import MIN_PROBABILITY
 from weaklab.discover.extraction.sentences import sentences
 from weaklab.discover.extraction.table import sentence_triples
 from weaklab.discover.extraction.tree import OBJECT_KINDS, Triple
-from weaklab.discover.extraction.wording import phrase, relation_text
+from weaklab.discover.extraction.wording import group_name, phrase, relation_text
 from weaklab.functions.arguments import Arguments, holding, require_pairs
 from weaklab.functions.base import LabelingFunction, Pass, ballots, cast_votes
 from weaklab.functions.dependency_patterns import pairs_holding
@@ -37,7 +37,7 @@ class RelationPhrases(LabelingFunction):
     releases_gil = False
 
     def fallback_name(self) -> str:
-        return (self.forward or self.backward)[0]
+        return group_name((self.forward or self.backward)[0], self.object_kind)
 
     def prepare(self) -> None:
         require_pairs(self.scope, self.name)
@@ -123,6 +123,6 @@ def _group(given: Any) -> Mapping[str, Any]:
 def _wordings(given: Any) -> list[str]:
     items = list(given) if hasattr(given, "__iter__") and not isinstance(given, str) else [given]
     for item in items:
-        if not isinstance(item, str) or not item.strip():
+        if not isinstance(item, str) or not item.strip() or item.startswith("["):
             raise InputError(f'{item!r} is not a relation phrase. Write words, like "be born in".')
     return [" ".join(item.lower().split()) for item in items]

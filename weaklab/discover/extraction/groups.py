@@ -15,6 +15,7 @@ from weaklab.core.settings import DEFAULT_ENCODER
 from weaklab.corpus.tables import read_table
 from weaklab.discover.extraction.synonyms import join_synonyms, turned
 from weaklab.discover.extraction.tree import OBJECT_KINDS, PRONOUN
+from weaklab.discover.extraction.wording import group_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,15 +73,13 @@ def _read(triples: Any) -> pl.DataFrame:
 def _summary(senses: pl.DataFrame, uses: pl.DataFrame) -> pl.DataFrame:
     inverse, kind = pl.col("is_inverse"), pl.col("object_kind")
     groups = senses.group_by("leader").agg(
-        group=pl.when(kind == "thing")
-        .then("phrase")
-        .otherwise(pl.format("{} ({})", "phrase", kind))
-        .first(),
         phrases=pl.col("phrase").filter(~inverse),
         inverses=pl.col("phrase").filter(inverse),
         object_kind=kind.first(),
         pairs=pl.col("pairs").sum().cast(pl.Int64),
     )
+    names = map(group_name, groups["phrases"].list.first(), groups["object_kind"])
+    groups = groups.with_columns(group=pl.Series(list(names), dtype=pl.String))
     uses = uses.join(senses.select("sense", "leader", inverse), "sense", maintain_order="left")
     types = pl.col("subject_type", "object_type").replace(PRONOUN, None)
     uses = turned(uses.with_columns(types), inverse, "type")

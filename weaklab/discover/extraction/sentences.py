@@ -46,7 +46,7 @@ def sentences(shard: Shard, numbers: Array | None = None) -> Iterator[list[Word]
 
 
 def _with_prefixes_joined(shard: Shard, tokens: pl.DataFrame) -> pl.DataFrame:
-    """Parse again where "co-founded" is three tokens: the parser learnt it as one, and goes astray."""
+    """Parse again where "co-founded" is three tokens, which lead the parser astray."""
     text = shard.text.slices(tokens["start"].to_numpy(), tokens["end"].to_numpy())
     word, start = pl.lit(text.str.to_lowercase()), pl.col("start")
     is_attached = (start == pl.col("end").shift()) & ~pl.col("opens_sentence")

@@ -32,7 +32,11 @@ def phrase(triple: Triple) -> str:
     relation = triple.relation_words
     is_implied = isinstance(triple.relation[0], str)
     # "Is running" is "run", whether or not the text has the "is".
-    parts = ["be"] if is_implied and not (relation and relation[0].tag == "VBG") else []
+    parts = (
+        ["be"]
+        if is_implied and not (triple.anchor in relation and triple.anchor.tag == "VBG")
+        else []
+    )
     is_passive = bool(parts)
     for word in relation:
         if is_negation(word):
@@ -46,6 +50,7 @@ def phrase(triple: Triple) -> str:
             if word.lower == "born" and not is_passive:
                 parts, is_passive = [*parts, "be"], True
             keeps_form = is_passive or word.dep in ("acomp", "prep", "pcomp")
+            keeps_form |= word.dep == "xcomp" and word.tag == "VBG" and not word.dependent("aux")
             parts.append(word.lower if keeps_form else word.lemma)
             is_passive = False
         elif not _is_modifier(word, relation):
@@ -60,3 +65,7 @@ def _is_modifier(word: Word, relation: list[Word]) -> bool:
         return True
     head = word.head
     return bool(head and not head.is_verb and head in relation and _is_modifier(head, relation))
+
+
+def group_name(phrase: str, object_kind: str | None) -> str:
+    return phrase if object_kind in (None, "thing") else f"{phrase} ({object_kind})"
