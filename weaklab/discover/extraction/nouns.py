@@ -38,7 +38,7 @@ def _described(name: Argument, description: Argument, anchor: Word, cue: str) ->
         is_owner = owner.type in _OWNERS or (owner.dep == "poss" and owner.is_name)
         if is_owner and owner in words and not noun.type:
             office = [w for w in words if owner.index < w.index <= noun.index and w.dep != "case"]
-            relation: list[Word | str] = ["is", *office, "of"]
+            relation = ["is", *office, "of"]
             yield Triple(name, relation, noun_phrase(owner), anchor, (cue, "owner"))
 
 
