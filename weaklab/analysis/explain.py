@@ -11,12 +11,13 @@ from scipy.special import logsumexp
 from weaklab.core.arrays import Array
 from weaklab.core.decisions import with_ancestors
 from weaklab.core.errors import InputError
-from weaklab.core.labels import is_within
+from weaklab.core.labels import NONE, is_within
 from weaklab.core.results import STATUSES, Gold
 from weaklab.core.votes import Votes
 from weaklab.denoise.arguments import ContextLike, GoldLike, as_features, as_gold, context_of
 from weaklab.denoise.inference import Scored
 from weaklab.denoise.label_model import LabelModel
+from weaklab.denoise.relations import PairScored, named_by
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """`terms` has a row for the prior, each vote and the context. Their `log_odds` add up to those
-    of `leader` against `runner_up`.
+    """`terms` has a row for the prior, each vote, the context and, for a listed fact, its bag.
+    Their `log_odds` add up to those of `leader` against `runner_up`.
 
     `leader` is `label`, or the likeliest label when the candidate is undecided. A vote's
     `reliability` is the probability that it is right here, and `accuracy` its source's overall.
@@ -56,6 +57,8 @@ class Explanation:
                     f"{term['source']} votes {term['vote']}: right {term['reliability']:.0%} "
                     f"here, {term['accuracy']:.0%} overall"
                 )
+            elif words == "bag":
+                words = "bag: at least one sentence about the pair states its listed fact"
             lines.append(f"  {term['log_odds']:+6.2f}  {words}")
         return "\n".join([*lines, f"  {self.log_odds:+6.2f}  in all"])
 
@@ -84,7 +87,8 @@ def explain(
     rivals = (
         name for name in ranked if not is_within(name, leader) and not is_within(leader, name)
     )
-    runner_up = next(rivals, leader)
+    is_pair = isinstance(scored, PairScored)
+    runner_up = NONE if is_pair and leader != NONE else next(rivals, leader)
 
     ballots = scored.ballots
     sources = [ballots.sources[source].name for source in ballots.source]
@@ -94,18 +98,36 @@ def explain(
         *(("vote", s, ballots.values[v], r, model.accuracies_.get(s, np.nan)) for s, v, r in cast),
         *([] if scored.context is None else [("context", None, None, np.nan, np.nan)]),
     ]
+    shifts = (_pair_log_odds if is_pair else _log_odds)(scored, leader, runner_up)
+    records += [("bag", None, None, np.nan, np.nan)] * (len(shifts) - len(records))
     terms = pd.DataFrame(records, columns=["term", "source", "vote", "reliability", "accuracy"])
-    terms["log_odds"] = _log_odds(scored, leader, runner_up)
+    terms["log_odds"] = shifts
     status = STATUSES[result.status[best]]
     return Explanation(label, float(result.probability[best]), status, leader, runner_up, terms)
 
 
-def _log_odds(scored: Scored, leader: str, runner_up: str) -> Array:
-    """What each term adds to those before it. Between two leaves their order does not matter."""
+def _running(scored: Scored) -> Array:
+    """Each label's score after each term."""
     parts = [scored.prior, scored.model.vote_evidence(scored.ballots, scored.inputs)]
     if scored.context is not None:
         parts.append(scored.context)
-    running, names = np.vstack(parts, dtype=float).cumsum(axis=0), scored.ballots.hierarchy.names
+    return np.vstack(parts, dtype=float).cumsum(axis=0)
+
+
+def _pair_log_odds(scored: Scored, leader: str, runner_up: str) -> Array:
+    """Of one relation against its absence. For a listed fact, the last term is its bag's."""
+    relation, sign = (runner_up, -1) if leader == NONE else (leader, 1)
+    within = scored.ballots.hierarchy.subtree(relation)
+    strengths = np.logaddexp(0, _running(scored)[:, within]).sum(axis=1)
+    if named_by(scored.ballots, tables=True)[0, within].any():
+        stated = np.minimum(scored.belief[0, within].astype(float), 1 - 1e-7)
+        strengths = np.append(strengths, -np.log1p(-stated).sum())
+    return sign * np.diff(np.log(np.expm1(strengths)), prepend=0)
+
+
+def _log_odds(scored: Scored, leader: str, runner_up: str) -> Array:
+    """What each term adds to those before it. Between two leaves their order does not matter."""
+    running, names = _running(scored), scored.ballots.hierarchy.names
     ours, theirs = (
         logsumexp(running[:, [is_within(name, label) for name in names]], axis=1)
         for label in (leader, runner_up)

@@ -64,6 +64,17 @@ def decide(
     return Labels(hierarchy, row.astype(np.int32), label, probability, status, _sparse(marginals))
 
 
+def decide_each(marginals: Array, chosen: Array, hierarchy: Hierarchy, status: Array) -> Labels:
+    """Give each row the deepest of its `chosen` labels, or `NONE` if it has no other."""
+    chosen = (chosen @ hierarchy.ancestry > 0) & (status != NO_EVIDENCE)[:, None]
+    chosen[:, hierarchy.none] = ~chosen[:, : hierarchy.none].any(axis=1)
+    row, label = np.nonzero(chosen & (chosen @ hierarchy.ancestry == 1))
+    probability = np.minimum(marginals[row, label], 1).astype(np.float32)
+    label = np.where(status[row] == NO_EVIDENCE, -1, label).astype(np.int32)
+    decisions = row.astype(np.int32), label, probability, status[row].astype(np.int8)
+    return Labels(hierarchy, *decisions, _sparse(marginals))
+
+
 def join(parts: Sequence[Labels]) -> Labels:
     """Put the decisions on consecutive blocks of candidates together."""
     if len(parts) == 1:

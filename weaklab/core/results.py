@@ -65,6 +65,12 @@ class Labels:
         """The number of candidates."""
         return int(self.marginals.shape[0])
 
+    @property
+    def is_something(self) -> Array:
+        """For each candidate, whether it has a label other than `NONE`."""
+        rows = self.row[(self.label >= 0) & (self.label != self.hierarchy.none)]
+        return np.bincount(rows, minlength=len(self)) > 0
+
     def take(self, rows: Array) -> Labels:
         """Keep these candidates, given in rising order."""
         row = find_sorted(self.row, rows).astype(np.int32)

@@ -43,6 +43,7 @@ class Votes:
     values: tuple[str, ...]
     hierarchy: Hierarchy
     matrix_labels: tuple[str, ...] | None = None  # the numbering of `to_matrix`
+    bags: Array | None = None  # for pairs: equal where the two names are
 
     @classmethod
     def from_matrix(
@@ -127,6 +128,7 @@ class Votes:
         sources = {s: n for n, s in enumerate(dict.fromkeys(s for p in parts for s in p.sources))}
         values = {v: n for n, v in enumerate(dict.fromkeys(v for p in parts for v in p.values))}
         shifts = np.cumsum([0, *map(len, parts)], dtype=np.int32)
+        bags = [part.bags for part in parts if part.bags is not None]
 
         def renumbered(numbers: dict[Any, int], names: tuple[Any, ...], old: Array) -> Array:
             return np.array([numbers[name] for name in names], np.int32)[old]
@@ -139,6 +141,7 @@ class Votes:
             value=np.concatenate([renumbered(values, p.values, p.value) for p in parts]),
             sources=tuple(sources),
             values=tuple(values),
+            bags=np.concatenate(bags) if len(bags) == len(parts) else None,
         )
 
     def __len__(self) -> int:
@@ -155,7 +158,8 @@ class Votes:
         """Keep these distinct candidates, in this order."""
         new_row = np.full(len(self), -1, np.int32)
         new_row[rows] = np.arange(len(rows))
-        moved = replace(self, keys=self.keys[rows], row=new_row[self.row])
+        bags = None if self.bags is None else self.bags[rows]
+        moved = replace(self, keys=self.keys[rows], row=new_row[self.row], bags=bags)
         return moved.where(moved.row >= 0)
 
     def where(self, keep: Array) -> Votes:

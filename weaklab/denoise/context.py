@@ -81,7 +81,7 @@ class Reader:
             )
         return features.aligned(self._columns)
 
-    def read(self, aligned: Features, rows: slice = slice(None)) -> Inputs:
+    def read(self, aligned: Features, rows: slice | Array = slice(None)) -> Inputs:
         present = aligned.lexical[rows]
         lengths = np.sqrt(present @ self.idf**2 + np.float32(self.damping))
         lexical = csr_array(diags_array(1 / lengths) @ present @ diags_array(self.idf))

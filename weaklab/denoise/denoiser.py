@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from weaklab.core.candidates import Candidates
+from weaklab.core.pairs import Pairs
 from weaklab.core.results import CONTEXT, VOTED, Gold, Labels
 from weaklab.core.settings import Settings
 from weaklab.core.votes import Votes
@@ -30,7 +31,7 @@ class Denoiser:
         return cls(
             LabelModel(
                 method or settings.label_model,
-                multi_label=settings.multi_label or settings.task == "pairs",
+                multi_label=settings.allows_several,
                 prior=settings.prior or None,
                 default=settings.default_label or None,
                 encoder="none",  # a project brings its own features
@@ -39,6 +40,8 @@ class Denoiser:
 
     def evidence(self, candidates: Candidates, votes: Votes) -> Votes:
         """The votes that the model reads. The baselines read the functions' own, and no others."""
+        if isinstance(candidates, Pairs):
+            return replace(votes, bags=candidates.bags)
         derives = candidates.task == "mentions" and self.model.method == "context"
         return document_evidence(candidates, votes) if derives else votes
 

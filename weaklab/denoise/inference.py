@@ -84,14 +84,17 @@ class Scored:
             right = np.where(ballots.denies[ballots.value], right, allowed.max(axis=1))
         return np.minimum(right, 1)
 
-    def labels(self, gold: Gold, named: Array, multi_label: bool) -> Labels:
-        """`named` is from `named_labels`."""
-        ballots, hierarchy = self.ballots, self.ballots.hierarchy
+    def status(self, gold: Gold) -> Array:
         silence = VOTED if self.default is not None else NO_EVIDENCE
         if self.context is not None and self.default is None:
             silence = CONTEXT
-        status = np.where(ballots.voted, VOTED, silence)
+        status = np.where(self.ballots.voted, VOTED, silence)
         status[gold.row] = GOLD
+        return status
+
+    def labels(self, gold: Gold, named: Array, multi_label: bool) -> Labels:
+        """`named` is from `named_labels`."""
+        ballots, hierarchy, status = self.ballots, self.ballots.hierarchy, self.status(gold)
         marginals, supported = self.marginals(gold, multi_label), None
         if self.context is None and len(hierarchy.leaves) < len(hierarchy):
             supported = ballots.by_value(ballots.share) @ named > 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -18,6 +18,7 @@ from weaklab.core.results import Gold, Labels
 from weaklab.core.settings import DEFAULT_ENCODER, LABEL_MODELS
 from weaklab.core.votes import Votes
 from weaklab.denoise.arguments import ContextLike, GoldLike, as_features, as_gold
+from weaklab.denoise.bags import Tally
 from weaklab.denoise.ballots import Ballots
 from weaklab.denoise.baselines import fit_snorkel
 from weaklab.denoise.cautions import cautions, copy_groups
@@ -26,6 +27,9 @@ from weaklab.denoise.context_fitting import fit_context
 from weaklab.denoise.fitting import FEWEST_ROWS, Fit
 from weaklab.denoise.inference import Scored, named_labels
 from weaklab.denoise.parameters import Parameters
+from weaklab.denoise.relations import signed
+from weaklab.denoise.relations_fitting import PairFit
+from weaklab.denoise.relations_inference import PairModel, PairScorer
 from weaklab.denoise.sample import Sample
 from weaklab.denoise.scores import ASSUMED_ACCURACY, declared_prior, even_prior
 from weaklab.features.table import Features
@@ -56,7 +60,11 @@ class LabelModel:
     docs/label-model.md has the equations.
     """
 
-    learns_niches = True  # a subclass may turn this off, to measure what they add
+    # A subclass may turn these off, to measure what they add.
+    learns_niches = True
+    uses_bags = True
+
+    pairs_: PairModel | None = None
 
     def __init__(
         self,
@@ -101,7 +109,7 @@ class LabelModel:
 
     def infer(self, votes: Votes, context: ContextLike = None, gold: GoldLike = None) -> Labels:
         """Label each row from its own votes, context and gold. Sources are matched by name."""
-        return self._infer(self._ballots(votes), *self._arguments(votes, context, gold))
+        return self._infer(votes, self._ballots(votes), *self._arguments(votes, context, gold))
 
     def predict(
         self, votes: Votes, context: ContextLike = None, gold: GoldLike = None
@@ -112,7 +120,8 @@ class LabelModel:
     def fit_predict(
         self, votes: Votes, context: ContextLike = None, gold: GoldLike = None
     ) -> pd.DataFrame:
-        return self._infer(*self._fit(votes, context, gold)).to_frame(votes.keys).to_pandas()
+        labels = self._infer(votes, *self._fit(votes, context, gold))
+        return labels.to_frame(votes.keys).to_pandas()
 
     def predict_proba(
         self, votes: Votes, context: ContextLike = None, gold: GoldLike = None
@@ -120,7 +129,7 @@ class LabelModel:
         """The probability that each of `classes_` applies. A parent includes its children."""
         features, known = self._arguments(votes, context, gold)
         columns = [self.hierarchy_.index[name] for name in self.classes_]
-        parts = self._scored(self._ballots(votes), features)
+        parts = self._scored(votes, self._ballots(votes), features, known)
         return np.concatenate(
             [part.marginals(_gold_of(known, rows), self.multi_label) for rows, part in parts]
         )[:, columns]
@@ -134,11 +143,18 @@ class LabelModel:
 
     def scored(self, votes: Votes, context: ContextLike = None) -> Iterator[tuple[slice, Scored]]:
         """The parts of the scores, for one block of rows after another."""
-        return self._scored(self._ballots(votes), self._arguments(votes, context, None)[0])
+        return self._scored(votes, self._ballots(votes), *self._arguments(votes, context, None))
+
+    def tally(self, votes: Votes, context: ContextLike = None, gold: GoldLike = None) -> Tally:
+        """How strongly these pairs state their listed facts, for a corpus that comes in parts."""
+        return self._scorer(
+            votes, self._ballots(votes), *self._arguments(votes, context, gold)
+        ).tally()
 
     def to_state(self) -> State:
         reports = {name: getattr(self._fitted(), name) for name in _REPORTS}
         learnt = {"labels": self.hierarchy_.names, "parameters": self.parameters_.to_state()}
+        learnt["pairs"] = self.pairs_ and asdict(self.pairs_)
         return {"settings": self.get_params(), **learnt} | {
             name: list(report.items()) if isinstance(report, dict) else report
             for name, report in reports.items()
@@ -151,6 +167,7 @@ class LabelModel:
         model.accuracies_, model.prior_ = dict(state["accuracies_"]), dict(state["prior_"])
         model.hierarchy_ = Hierarchy(state["labels"])
         model.parameters_ = Parameters.from_state(state["parameters"])
+        model.pairs_ = state.get("pairs") and PairModel.from_state(state["pairs"])
         return model
 
     def _fit(
@@ -164,6 +181,10 @@ class LabelModel:
         ballots, known = Ballots.of(votes, hierarchy), as_gold(gold, votes, hierarchy)
         default, start = self._default(hierarchy), self._start(ballots, known)
         features = as_features(context if self.method == "context" else None, votes, self.encoder)
+        self.hierarchy_, self.pairs_ = hierarchy, None
+        if self.method == "context" and "head_start" in votes.keys.columns:
+            self._fit_pairs(votes, ballots, start, features, known)
+            return ballots, features, known
         with_silent = self.method == "snorkel" or (default is not None and features is not None)
         sample = Sample.draw(ballots, features, known, with_silent)
         fit, inputs = Fit(sample, bool(self.prior), self.multi_label), None
@@ -175,10 +196,47 @@ class LabelModel:
             model = fit.as_dawid_skene(start)
         else:
             model = fit_snorkel(sample.ballots, start, bool(self.prior))
-        self.hierarchy_, self.parameters_ = hierarchy, model
+        self.parameters_ = model
         scored = Scored(model, sample.ballots, inputs, default)
         self._report(sample, scored, fit.belief(model, inputs), votes.matrix_labels)
         return ballots, features, known
+
+    def _fit_pairs(
+        self,
+        votes: Votes,
+        ballots: Ballots,
+        start: Parameters,
+        features: Features | None,
+        gold: Gold,
+    ) -> None:
+        sample = Sample.draw(signed(ballots), features, gold, with_silent=True)
+        declared = np.full(len(self.hierarchy_), np.nan)
+        for name in (self.prior or {}).keys() - {NONE}:
+            label = self.hierarchy_.index[self.hierarchy_.resolve(name, "The prior names")]
+            declared[label] = start.shares()[label]
+        with _within_budget():
+            fit = PairFit(sample, self._bags(votes)[sample.rows], declared)
+            scored = fit.learn(start, features, self.learns_niches)
+        self.parameters_ = replace(scored.model, table=None)
+        self.pairs_ = PairModel(scored.relations, Tally.of(np.empty(0, np.uint64), np.empty(0)))
+        self.pairs_.tally = self._scorer(votes, ballots, features, gold).tally()
+        plain = replace(sample, ballots=ballots.take(sample.rows))
+        self._report(plain, scored, scored.belief, None)
+
+    def _bags(self, votes: Votes) -> Array:
+        if votes.bags is None or not self.uses_bags:
+            return votes.keys.hash_rows().to_numpy()
+        return votes.bags
+
+    def _scorer(
+        self, votes: Votes, ballots: Ballots, features: Features | None, gold: Gold
+    ) -> PairScorer:
+        assert self.pairs_ is not None
+        relations, ballots = self.pairs_.relations, signed(ballots)
+        model = relations.matched(self.parameters_, ballots)
+        aligned = model.reader.aligned(features) if model.reader and features is not None else None
+        default = self._default(self.hierarchy_)
+        return PairScorer(model, relations, default, ballots, aligned, gold, self._bags(votes))
 
     def _learn(
         self, fit: Fit, start: Parameters, ballots: Ballots, features: Features | None
@@ -213,11 +271,12 @@ class LabelModel:
         if not self.prior and sample.voted >= FEWEST_ROWS:
             shares = belief[ballots.voted].mean(axis=0)
         shares = with_ancestors(shares[None], self.hierarchy_)[0]
-        usable = names if model.even[-1] > 1e-9 else names[:-1]
+        usable = names if model.even[-1] > 1e-9 or self.pairs_ else names[:-1]
         self.classes_ = list(dict.fromkeys([*(order or ()), *usable]))
         self.prior_ = {name: float(shares[self.hierarchy_.index[name]]) for name in self.classes_}
 
-        right = scored.reliability(True) if self.multi_label else ballots.allowed_mass(belief)
+        several = self.multi_label or self.pairs_
+        right = scored.reliability(True) if several else ballots.allowed_mass(belief)
         hits = ballots.per_source(ballots.per_signal(right * ballots.share)) + ASSUMED_ACCURACY
         accuracies = hits / (ballots.per_source(ballots.per_signal(ballots.share)) + 1)
         self.accuracies_ = dict(zip(model.sources, accuracies.tolist(), strict=True))
@@ -244,8 +303,11 @@ class LabelModel:
         return as_features(context if self.needs_context else None, votes, self.encoder), known
 
     def _scored(
-        self, ballots: Ballots, features: Features | None
+        self, votes: Votes, ballots: Ballots, features: Features | None, gold: Gold
     ) -> Iterator[tuple[slice, Scored]]:
+        if self.pairs_:
+            yield from self._scorer(votes, ballots, features, gold).scored(votes, self.pairs_.tally)
+            return
         model, default = self.parameters_.matched(ballots), self._default(self.hierarchy_)
         reader = model.reader
         aligned = reader.aligned(features) if reader and features is not None else None
@@ -253,9 +315,11 @@ class LabelModel:
             inputs = reader.read(aligned, rows) if reader and aligned is not None else None
             yield rows, Scored(model, ballots.block(rows), inputs, default)
 
-    def _infer(self, ballots: Ballots, features: Features | None, gold: Gold) -> Labels:
+    def _infer(
+        self, votes: Votes, ballots: Ballots, features: Features | None, gold: Gold
+    ) -> Labels:
         named = named_labels(ballots.values, self.hierarchy_)
-        parts = self._scored(ballots, features)
+        parts = self._scored(votes, ballots, features, gold)
         with _within_budget():
             return join(
                 [p.labels(_gold_of(gold, rows), named, self.multi_label) for rows, p in parts]

@@ -53,9 +53,11 @@ class Parameters:
             np.log([even, even]),
         )
 
-    def matched(self, ballots: Ballots) -> Parameters:
+    def matched(self, ballots: Ballots, assumed: float | None = None) -> Parameters:
         """Renumber for other ballots, by name. The methods below need matched parameters."""
         new = Parameters.assumed(ballots, self.even)
+        if assumed is not None:
+            new.weight[:] = assumed
         source = numbers_of(new.sources, self.sources)
         value = numbers_of(new.values, self.values)[ballots.signal_value]
         signal = find_sorted(pack_spans(source[ballots.signal_source], value), self.signals)

@@ -24,6 +24,8 @@ from weaklab.features.lexical import (
 if TYPE_CHECKING:
     from weaklab.core.pairs import Pairs
 
+TYPE_FEATURE = r"^(?:head |tail )?type"  # matches the names of those that need mentions' types
+
 _REACH = 8  # of a long gap, only so many words at each end are read
 _LONGEST_PHRASE = 4
 _LONGEST_PATH = 4
@@ -74,6 +76,19 @@ def _joint_families(pairs: Pairs) -> Iterator[Family]:
     yield "head rank", rows, np.clip(rank[head], 0, 4), _COUNTS
     yield "tail rank", rows, np.clip(rank[tail], 0, 4), _COUNTS
     yield ordered(optional("types", pairs.table["head_type"] + " " + pairs.table["tail_type"]))
+    row, inner = expand_ranges(earlier + 1, np.minimum(later, earlier + _REACH))
+    name, typed, number, kinds = optional("type between", mentions.types.gather(inner))
+    yield ordered((name, row[typed], number, kinds))
+    alike = pl.int_range(pl.len()).over("sentence_start", "type")
+    among = pl.format(
+        "{} {} of {}",
+        "type",
+        alike.clip(0, 2) + 1,
+        pl.len().over("sentence_start", "type").clip(0, 4),
+    )
+    places = mentions.table.select(among).to_series()
+    yield optional("head type rank", places.gather(head))
+    yield optional("tail type rank", places.gather(tail))
     if pairs.shard.is_parsed:
         yield from _path_families(dependency_paths(pairs))
 
@@ -94,13 +109,12 @@ def _masked_words(mentions: Candidates) -> tuple[Array, pl.Series, Array]:
     token's place among them. "Lyon, France" and "New York, USA" then read alike."""
     word, words = lower_words(mentions)
     word, (first, stop) = word[:-1], mentions.token_range
-    kind, kinds = factorise("<" + mentions.table["type"].fill_null("name") + ">")
-    mention, token = expand_ranges(first, stop)
-    word[token] = len(words) + kind[mention]
+    token = expand_ranges(first, stop)[1]
+    word[token] = len(words)
     is_kept = np.ones(len(word), bool)
     is_kept[token] = False
     is_kept[first] = True
-    return word[is_kept], pl.concat([words, kinds]), np.cumsum(is_kept) - 1
+    return word[is_kept], pl.concat([words, pl.Series(["<name>"])]), np.cumsum(is_kept) - 1
 
 
 def _phrases(word: Array, words: pl.Series, opening: Array, gap: Array) -> pl.Series:

@@ -44,8 +44,9 @@ def candidate_vectors(candidates: Candidates, encoder: Encoder | None) -> Array:
 
 
 def pair_vectors(pairs: Pairs, of_mentions: Array) -> Array:
-    """The head's vector beside the tail's."""
-    return np.hstack([of_mentions[pairs.head_row], of_mentions[pairs.tail_row]])
+    """The head's own mean beside the tail's. These have read the sentence, and need no more."""
+    own = of_mentions[:, : of_mentions.shape[1] // 2]
+    return np.hstack([own[pairs.head_row], own[pairs.tail_row]])
 
 
 def text_vectors(texts: Sequence[str], encoder: Encoder) -> Array:

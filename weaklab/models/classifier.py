@@ -126,14 +126,14 @@ class Classifier:
             point, is_shown = space.labels[label], self._is_learnt
             is_shown[label] = False
         table = pl.DataFrame(
-            {"label": hierarchy.names, "similarity": unit(space.labels) @ unit(point)}
+            {"label": hierarchy.names, "similarity": unit(self._label_points) @ unit(point)}
         )
         return _best(table.filter(is_shown), n)
 
     def nearest_features(self, label: str, n: int = 10) -> pd.DataFrame:
         """The lexical features that add the most to a label's score, above the other labels'."""
         space = self._fitted().space_
-        point = space.labels[self._label(label)] - space.labels[self._is_learnt].mean(axis=0)
+        point = space.labels[self._label(label)] - self._label_points[self._is_learnt].mean(axis=0)
         names = pl.Series(self.reader_.names, dtype=pl.String)
         return _best(pl.DataFrame({"feature": names, "weight": space.features @ point}), n)
 
@@ -161,9 +161,14 @@ class Classifier:
         return self.hierarchy_.index[self.hierarchy_.resolve(name, "You asked about")]
 
     @property
+    def _label_points(self) -> Array:
+        """The space of pairs has further points, for the arguments' types."""
+        return self.space_.labels[: len(self.hierarchy_)]
+
+    @property
     def _is_learnt(self) -> Array:
         """For each label, whether it or a label below it can be predicted."""
-        return self.space_.is_possible @ self.hierarchy_.ancestry > 0
+        return self.space_.is_possible[: len(self.hierarchy_)] @ self.hierarchy_.ancestry > 0
 
     def _marginals(self, features: Features, top_level: Array | None) -> Iterator[Array]:
         hierarchy, lexical = self.hierarchy_, self.reader_.lexical(features)
@@ -174,12 +179,12 @@ class Classifier:
                 given = top_level[rows, None]
                 scores[(given >= 0) & (given != tops)] = 10 * RULED_OUT
             if self.multi_label:
-                yield _below_parents(expit(scores), hierarchy)
+                yield below_parents(expit(scores), hierarchy)
             else:
                 yield with_ancestors(softmax(scores), hierarchy)
 
 
-def _below_parents(chances: Array, hierarchy: Hierarchy) -> Array:
+def below_parents(chances: Array, hierarchy: Hierarchy) -> Array:
     for label, parent in enumerate(hierarchy.parents):
         if parent >= 0:
             np.minimum(chances[:, label], chances[:, parent], out=chances[:, label])

@@ -82,13 +82,13 @@ def descend(
     steps = max(int(epochs * len(rows) / size), _FEWEST_STEPS)
     order = np.concatenate([rng.permutation(rows) for _ in range(steps * size // len(rows) + 1)])
     weights = (weights / weights[rows].mean()).astype(np.float32)
-    masks = _dropout(rng, (_MASKS + size, course.vectors.shape[1]), _VECTOR_DROPOUT)
+    masks = dropout(rng, (_MASKS + size, course.vectors.shape[1]), _VECTOR_DROPOUT)
     lexical_rate = _LEXICAL_RATE if course.vectors.shape[1] else _LEXICAL_ALONE_RATE
     squares = np.ones(len(space.features), np.float32)
     dense = [
-        _Adam(space.projection, _DENSE_RATE),
-        _Adam(space.labels, _LABEL_RATE),
-        _Adam(space.bias[None], _BIAS_RATE),
+        Adam(space.projection, _DENSE_RATE),
+        Adam(space.labels, _LABEL_RATE),
+        Adam(space.bias[None], _BIAS_RATE),
     ]
     for step in range(steps):
         batch = order[step * size :][:size]
@@ -103,7 +103,7 @@ def descend(
         for optimiser, its_slope in zip(dense, slopes, strict=True):
             optimiser.step(its_slope, now)
         entries = lexical.indptr, lexical.indices, lexical.data
-        _move_features(space.features, squares, *entries, pull, now * lexical_rate)
+        move_features(space.features, squares, *entries, pull, now * lexical_rate)
 
 
 def _slope(scores: Array, targets: csr_array, course: Course) -> Array:
@@ -119,17 +119,17 @@ def _slope(scores: Array, targets: csr_array, course: Course) -> Array:
 
 
 def _thinned(lexical: csr_array, is_trigger: Array, rng: np.random.Generator) -> csr_array:
-    lexical.data *= _dropout(rng, lexical.data.shape, _LEXICAL_DROPOUT)
+    lexical.data *= dropout(rng, lexical.data.shape, _LEXICAL_DROPOUT)
     hides = np.repeat(rng.random(len(lexical.indptr) - 1) < _HIDING, np.diff(lexical.indptr))
     lexical.data[hides & is_trigger[lexical.indices]] = 0
     return lexical
 
 
-def _dropout(rng: np.random.Generator, shape: tuple[int, ...], share: float) -> Array:
+def dropout(rng: np.random.Generator, shape: tuple[int, ...], share: float) -> Array:
     return (rng.random(shape, np.float32) >= share) / np.float32(1 - share)
 
 
-class _Adam:
+class Adam:
     """Adam with one step size a column. One for each weight would chase the faint directions."""
 
     def __init__(self, weights: Array, rate: float) -> None:
@@ -147,7 +147,7 @@ class _Adam:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _move_features(
+def move_features(
     points: Array,
     squares: Array,
     ends: Array,

@@ -18,7 +18,7 @@ from weaklab.core.candidates import Candidates
 from weaklab.core.errors import StageError, StoreError
 from weaklab.core.finder import Finders
 from weaklab.core.labels import NONE, Hierarchy
-from weaklab.core.pairs import candidates_at
+from weaklab.core.pairs import Pairs, candidates_at
 from weaklab.core.progress import track
 from weaklab.core.results import CONTEXT, Labels
 from weaklab.core.settings import Settings, shard_characters
@@ -34,6 +34,7 @@ from weaklab.features.table import Features
 from weaklab.features.vectors import candidate_vectors
 from weaklab.models.classifier import Classifier
 from weaklab.models.finders import finders_from_state, finders_to_state
+from weaklab.models.relations import RelationClassifier
 from weaklab.store.state import State, load_state, save_state
 
 if TYPE_CHECKING:
@@ -101,6 +102,9 @@ class Model:
             return self._tag(shard, self.tagger, encoder)
         places = find_places(shard, self.settings, self.finders)
         candidates = candidates_at(shard, self.settings.task, places)
+        if isinstance(candidates, Pairs) and isinstance(self.classifier, RelationClassifier):
+            features = _features(candidates, encoder)
+            return self.classifier.typed(candidates, features), self.classifier.infer(features)
         return candidates, self.label_candidates(candidates)
 
     def label_candidates(self, candidates: Candidates) -> Labels:
@@ -128,7 +132,8 @@ class Model:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        classifier, tagger = Classifier.from_state(state["classifier"]), None
+        kind = RelationClassifier if state["settings"]["task"] == "pairs" else Classifier
+        classifier, tagger = kind.from_state(state["classifier"]), None
         if state["tagger"]:
             from weaklab.models.tagger import Tagger  # numba is slow to import
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from weaklab.core.arrays import Array
 from weaklab.denoise.scores import RULED_OUT
+
+_AT_REST = 0.1  # a unit's activity when nothing is known
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,3 +39,10 @@ class Space:
         return Space(
             self.features * factor, self.projection * factor, self.labels, self.bias * factor
         )
+
+
+class Network(Space):
+    """Points have no negative coordinates, so what one feature means can depend on the others."""
+
+    def points(self, lexical: csr_array, vectors: Array) -> Array:
+        return np.maximum(super().points(lexical, vectors) + np.float32(_AT_REST), 0)

@@ -27,9 +27,10 @@ _RECORD_FIELDS = {"spans", "tokens"}
 
 
 class Component:
-    """Sets `doc.ents` and `doc.spans[name]` for mentions, or `doc.cats` for texts.
+    """Sets `doc.ents` and `doc.spans[name]` for mentions, or `doc.cats` for texts. For pairs,
+    `doc.spans[name]` has the arguments, and its `attrs["relations"]` what joins them.
 
-    A model without a tagger types the entities that an earlier component has set, if one has.
+    A model without a tagger reads the entities that an earlier component has set, if one has.
     """
 
     def __init__(self, name: str, path: str | None) -> None:
@@ -104,6 +105,9 @@ class Component:
                 shown = len(names) - (not self.trained.classifier.space_.is_possible[-1])
                 for doc, chances in zip(own, labels.marginals.toarray().tolist(), strict=True):
                     doc.cats.update(zip(names[:shown], chances, strict=False))
+            elif candidates.task == "pairs":
+                table = labels.to_frame(candidates.worded().with_columns(doc=candidates.doc))
+                self._set_relations(own, table.filter(table["label"] != "NONE"))
             else:
                 table = labels.to_frame(candidates.keys.with_columns(doc=candidates.doc))
                 self._set_spans(own, table.filter(table["label"] != "NONE"))
@@ -113,7 +117,7 @@ class Component:
         named = {name: value for name, value in doc.user_data.items() if isinstance(name, str)}
         fields = {name: named[name] for name in named.keys() - _RECORD_FIELDS} | {"text": doc.text}
         if (
-            self.trained.settings.task == "mentions"
+            self.trained.settings.task != "texts"
             and not self.trained.tagger
             and doc.has_annotation("ENT_IOB")
         ):
@@ -122,6 +126,20 @@ class Component:
                 {"start": e.start_char, "end": e.end_char, "type": e.label_} for e in entities
             ]
         return fields
+
+    def _set_relations(self, docs: list[Doc], table: pl.DataFrame) -> None:
+        for doc in docs:
+            doc.spans[self.name] = SpanGroup(doc, name=self.name, attrs={"relations": []})
+        numbers: dict[tuple[int, ...], int] = {}
+        for row in table.iter_rows(named=True):
+            doc, relation = docs[row["doc"]], {n: row[n] for n in ("label", "probability")}
+            group = doc.spans[self.name]
+            for role in ("head", "tail"):
+                start, end, kind = (row[f"{role}_{name}"] for name in ("start", "end", "type"))
+                relation[role] = numbers.setdefault((row["doc"], start, end), len(group))
+                if relation[role] == len(group):
+                    group.append(doc.char_span(start, end, kind or "", alignment_mode="expand"))
+            group.attrs["relations"].append(relation)
 
     def _set_spans(self, docs: list[Doc], table: pl.DataFrame) -> None:
         groups = [SpanGroup(doc, name=self.name, attrs={"scores": []}) for doc in docs]

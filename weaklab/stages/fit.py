@@ -13,6 +13,7 @@ from weaklab.core.errors import StageError
 from weaklab.core.progress import track, working
 from weaklab.core.results import STATUSES, TIE, Gold
 from weaklab.core.votes import Votes
+from weaklab.denoise.bags import Tally
 from weaklab.denoise.boundaries import BoundaryModel
 from weaklab.denoise.denoiser import Denoiser
 from weaklab.features.table import Features
@@ -27,6 +28,7 @@ from weaklab.stages.workspace import Workspace
 from weaklab.store.manifest import ShardEntry
 
 ROWS_WITH_CONTEXT = 150_000
+PAIRS_WITH_CONTEXT = 90_000  # fewer than the label model would thin out, breaking bags
 ROWS_WITHOUT_CONTEXT = 2_000_000
 _CHARACTERS_FOR_BOUNDARIES = 4_000_000
 
@@ -54,10 +56,21 @@ class _Draw:
         return Sample(votes, features, gold.take(rows))
 
 
+@dataclass
+class _Tally:
+    denoiser: Denoiser
+
+    def __call__(self, handle: StoredShard) -> Tally:
+        stored, model = handle.fresh(), self.denoiser.model
+        votes = self.denoiser.evidence(stored.candidates, stored.votes())
+        return model.tally(votes, stored.features() if model.needs_context else None, stored.gold())
+
+
 def draw_sample(workspace: Workspace, denoiser: Denoiser) -> Sample:
     """What `denoiser` learns from."""
     shards, has_context = learning_shards(workspace), denoiser.model.needs_context
-    share = sampled_share(shards, ROWS_WITH_CONTEXT if has_context else ROWS_WITHOUT_CONTEXT)
+    most = PAIRS_WITH_CONTEXT if workspace.settings.task == "pairs" else ROWS_WITH_CONTEXT
+    share = sampled_share(shards, most if has_context else ROWS_WITHOUT_CONTEXT)
     parts = list(workspace.map(_Draw(denoiser, share), shards, "Sampling"))
     features = [part.features for part in parts if part.features is not None]
     return Sample(
@@ -73,8 +86,12 @@ def fit_denoiser(workspace: Workspace, denoiser: Denoiser) -> Sample:
     sample = draw_sample(workspace, denoiser)
     with working("Fitting"):
         denoiser.model.fit(sample.votes, sample.features, sample.gold)
+    shards = learning_shards(workspace)
+    if denoiser.model.pairs_ and sampled_share(shards, len(sample.votes)) < 1:
+        tallies = workspace.map(_Tally(denoiser), shards, "Gathering facts")
+        denoiser.model.pairs_.tally = Tally.merged(list(tallies))
     if workspace.settings.task == "mentions":
-        shards = spread_shards(learning_shards(workspace), _CHARACTERS_FOR_BOUNDARIES)
+        shards = spread_shards(shards, _CHARACTERS_FOR_BOUNDARIES)
         parts = [
             (s.candidates, *denoiser.typed(s.candidates, s.votes(), s.features, s.gold()))
             for s in track(shards, "Learning boundaries", len(shards))

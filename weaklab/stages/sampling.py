@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import zlib
-
 import numpy as np
 
-from weaklab.core.arrays import Array
+from weaklab.core.arrays import Array, text_hashes
+from weaklab.core.pairs import Pairs
 from weaklab.core.results import Gold
 from weaklab.stages.stored import StoredShard
 from weaklab.stages.workspace import Workspace
@@ -24,17 +23,22 @@ def sampled_share(shards: list[StoredShard], most: int) -> float:
     return min(most / max(sum(stored.entry.counts["candidates"] for stored in shards), 1), 1)
 
 
-def sampled_rows(stored: StoredShard, share: float, gold: Gold) -> Array:
-    """Chosen by a hash of their keys, so not by how the documents were ordered; and all gold."""
+def sampled_rows(stored: StoredShard, share: float | Array, gold: Gold) -> Array:
+    """Chosen by a hash of their keys, so not by how the documents were ordered; and all gold.
+
+    Pairs are chosen by their names, so that a bag stays whole.
+    """
     candidates = stored.candidates
-    if share == 1:
+    if np.all(share == 1):
         return np.arange(len(candidates))
-    ids = stored.shard.documents["id"].to_list()
-    mixed = np.array([zlib.crc32(name.encode()) for name in ids], np.uint64)[candidates.doc]
-    for offsets in (candidates.start, candidates.end):
-        mixed = (
-            mixed + (offsets - stored.shard.doc_start[candidates.doc]).astype(np.uint64)
-        ) * _MIXER
+    mixed = text_hashes(stored.shard.documents["id"]).astype(np.uint64)[candidates.doc]
+    parts = [
+        at - stored.shard.doc_start[candidates.doc] for at in (candidates.start, candidates.end)
+    ]
+    if isinstance(candidates, Pairs):
+        mixed, parts = 0 * mixed, [candidates.bags] * 2
+    for part in parts:
+        mixed = (mixed + part.astype(np.uint64)) * _MIXER
         mixed ^= mixed >> np.uint64(29)
     is_chosen = (mixed * _MIXER) / 2.0**64 < share
     is_chosen[gold.row] = True

@@ -148,6 +148,8 @@ class StoredShard:
         names = pl.Series(labels.hierarchy.names, dtype=pl.Enum(labels.hierarchy.names))
         marginals = {"row": cells.row, "label": names.gather(cells.col), "probability": cells.data}
         self.write("marginals", pl.DataFrame(marginals).cast({"probability": pl.Float32}), key)
+        if self.settings.task == "pairs":
+            self.entry.counts["related"] = int(labels.is_something.sum())
         self.entry.counts |= {
             f"status {name}": int(count)
             for name, count in zip(STATUSES, np.bincount(labels.status, minlength=5), strict=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
 
 def all_votes(workspace: Workspace) -> Votes:
     require_votes(workspace, despite_failures=True)
-    return Votes.concat([stored.fresh().votes() for stored in workspace.stored()])
+    shards = (stored.fresh() for stored in workspace.stored())
+    return Votes.concat(
+        [replace(s.votes(), bags=getattr(s.candidates, "bags", None)) for s in shards]
+    )
 
 
 def all_features(workspace: Workspace) -> Features:
@@ -35,4 +39,4 @@ def all_labels(workspace: Workspace) -> pd.DataFrame:
 
     require_labels(workspace)
     shards = (stored.fresh() for stored in workspace.stored())
-    return pl.concat(s.labels().to_frame(s.candidates.named_keys()) for s in shards).to_pandas()
+    return pl.concat(s.labels().to_frame(s.candidates.worded()) for s in shards).to_pandas()

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import logging
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+import numpy as np
+
+from weaklab.core.arrays import Array
 from weaklab.core.decisions import join
 from weaklab.core.errors import StageError
 from weaklab.core.progress import working
@@ -12,6 +16,8 @@ from weaklab.core.results import Labels
 from weaklab.core.votes import Votes
 from weaklab.features.table import Features
 from weaklab.models.model import Model
+from weaklab.models.questions import Questions
+from weaklab.models.relations import RelationClassifier
 from weaklab.stages.encode import ensure_vectors
 from weaklab.stages.fit import require_labels
 from weaklab.stages.freshness import model_key
@@ -36,6 +42,22 @@ class _Draw:
         return stored.features(rows), stored.labels().take(rows), stored.votes().take(rows)
 
 
+@dataclass
+class _DrawPairs:
+    """Related pairs are few, so a greater share of them is drawn."""
+
+    related: float
+    others: float
+
+    def __call__(self, handle: StoredShard) -> tuple[Features, Labels, Array]:
+        stored = handle.fresh()
+        labels, gold = stored.labels(), stored.gold()
+        shares = np.where(labels.is_something, self.related, self.others)
+        shares[gold.row] = 1
+        rows = sampled_rows(stored, shares, gold)
+        return stored.features(rows), labels.take(rows), 1 / shares[rows]
+
+
 def train(workspace: Workspace, *, has_fresh_labels: bool = False) -> Model:
     with workspace.store.writing():
         if not has_fresh_labels:
@@ -54,6 +76,8 @@ def _train_anew(workspace: Workspace) -> Model:
         raise StageError("Every document is in the test split. Ingest some to train on first.")
     ensure_vectors(workspace)
     shards = learning_shards(workspace)
+    if workspace.settings.task == "pairs":
+        return _train_on_pairs(workspace, shards)
     parts = workspace.map(_Draw(sampled_share(shards, ROWS)), shards, "Sampling")
     features, labels, votes = zip(*parts, strict=True)
     is_mentions = workspace.settings.task == "mentions"
@@ -67,6 +91,19 @@ def _train_anew(workspace: Workspace) -> Model:
             [(stored.candidates, stored.labels()) for stored in tagged],
             [stored.complete(stored.usable_gold()) for stored in tagged],
         )
+
+
+def _train_on_pairs(workspace: Workspace, shards: list[StoredShard]) -> Model:
+    settings, questions = workspace.settings, None
+    if settings.questions:
+        path = workspace.folder / Path(settings.questions).expanduser()
+        questions = Questions.read(path, settings, project_finders(workspace))
+    related = sum(stored.entry.counts["related"] for stored in shards)
+    draw = _DrawPairs(min(ROWS / 2 / max(related, 1), 1), sampled_share(shards, ROWS // 2))
+    features, labels, counts = zip(*workspace.map(draw, shards, "Sampling"), strict=True)
+    with working("Training"):
+        examples = Features.concat(features), join(labels), np.concatenate(counts)
+        return Model(settings, RelationClassifier(multi_label=True).learn(*examples, questions))
 
 
 def _load(workspace: Workspace) -> Model:

@@ -1,0 +1,78 @@
+"""Scoring pairs in two passes: the sentences of listed facts first, and then all of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from weaklab.core.arrays import Array, factorise
+from weaklab.core.decisions import blocks
+from weaklab.core.results import Gold
+from weaklab.core.votes import Votes
+from weaklab.denoise.bags import Tally, fact_keys
+from weaklab.denoise.ballots import Ballots
+from weaklab.denoise.parameters import Parameters
+from weaklab.denoise.relations import PairScored, Relations
+from weaklab.features.table import Features
+from weaklab.store.state import State
+
+
+@dataclass
+class PairModel:
+    """What a label model keeps for pairs. `tally` covers the corpus that it was fitted on."""
+
+    relations: Relations
+    tally: Tally
+
+    @classmethod
+    def from_state(cls, state: State) -> PairModel:
+        return cls(Relations(**state["relations"]), Tally(**state["tally"]))
+
+
+@dataclass(frozen=True, eq=False)
+class PairScorer:
+    """`model` is matched to `ballots`, which are `signed`, and `features` are aligned to it."""
+
+    model: Parameters
+    relations: Relations
+    default: int | None
+    ballots: Ballots
+    features: Features | None
+    gold: Gold
+    bags: Array
+
+    def tally(self) -> Tally:
+        _, keys, strengths = self._claims()
+        return Tally.of(keys, strengths)
+
+    def scored(self, votes: Votes, known: Tally) -> Iterator[tuple[slice, PairScored]]:
+        """A sentence's bag is the one in `known`, or that of its own document if this is stronger.
+
+        So the corpus behind `known` is labelled as a whole, and no other one depends on its shards.
+        """
+        row, keys, strengths = self._claims()
+        local = fact_keys(keys, factorise(votes.keys["doc_id"])[0][row])
+        tallied = np.maximum(known.at(keys), Tally.of(local, strengths).at(local))
+        for rows in blocks(len(self.ballots), self.ballots.hierarchy):
+            own = tallied[slice(*np.searchsorted(row, [rows.start, rows.stop]))]
+            yield rows, replace(self._part(np.arange(rows.start, rows.stop)), tallied=own)
+
+    def _claims(self) -> tuple[Array, Array, Array]:
+        """The row, the fact and the strength of each listed relation of each sentence."""
+        ballots, parts = self.ballots, []
+        is_listing = ballots.are("bag")[ballots.source] & ~ballots.denies[ballots.value]
+        listed = np.unique(ballots.row[is_listing])
+        for block in blocks(len(listed), ballots.hierarchy):
+            scored = self._part(listed[block])
+            row, label = listed[block][scored.claims[0]], scored.claims[1]
+            parts.append((row, fact_keys(self.bags[row], label), scored.strengths))
+        row, keys, strengths = map(np.concatenate, zip(*parts, strict=True))
+        return row, keys, strengths
+
+    def _part(self, rows: Array) -> PairScored:
+        reader, features, ballots = self.model.reader, self.features, self.ballots.take(rows)
+        inputs = reader.read(features, rows) if reader and features is not None else None
+        gold = self.gold.take(rows)
+        return PairScored(self.model, ballots, inputs, self.default, self.relations, gold)
