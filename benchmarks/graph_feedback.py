@@ -1,7 +1,7 @@
 """What the graph gives back to labelling.
 
 Inferred facts: wikifacts with a random half of its table's rows removed, scored by the trained
-model's F1 on the test facts. Shared votes: the micro F1 of the labels of wikitypes' dev split.
+model's F1 on the test facts. Shared votes: the micro F1 of the labels of wikitypes' test split.
 
 Arguments: "facts" or "types" for one part alone, then the encoder.
 """
@@ -55,14 +55,14 @@ def inferred_facts(encoder: str | None) -> None:
 
 def shared_votes(encoder: str | None) -> None:
     folder, key, rows = data("typing", "wikitypes"), KEY_COLUMNS["mentions"], []
-    gold = pd.read_parquet(folder / "dev_gold.parquet")
+    gold = pd.read_parquet(folder / "test_gold.parquet")
 
     def paths(table: pd.DataFrame) -> set[Any]:
         decided = rows_of(table[table.label.notna() & (table.label != NONE)], *key, "label")
         return {(*place, step) for *place, label in decided for step in path_to(label)}
 
     with scratch_project(folder / "labels.txt", wikitypes_functions(), encoder=encoder) as project:
-        project.ingest(folder / "dev.parquet")
+        project.ingest(folder / "test.parquet")
         project.apply()
         shared = project.entity_votes()
         for name, drafts in [("own", []), ("and shared", [wl.vote_table(shared, name="entities")])]:
@@ -75,10 +75,10 @@ def shared_votes(encoder: str | None) -> None:
                     "votes": name,
                     "voted %": 100 * project.votes().voted.mean(),
                     "F1": scores(paths(labels), paths(gold))["F1"],
-                    f"F1 on the {len(shared):,} that get a vote": scores(*reached)["F1"],
+                    f"F1 where the {len(shared):,} votes fall": scores(*reached)["F1"],
                 }
             )
-    show("The labels of wikitypes' dev split", rows)
+    show("The labels of wikitypes' test split", rows)
 
 
 def main(part: str | None = None, encoder: str | None = None) -> None:

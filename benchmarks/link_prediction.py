@@ -43,7 +43,7 @@ def measure(name: str, split: str, method: str) -> dict[str, object]:
     triples = pl.read_parquet(data("kg", name, "triples.parquet"))
     triples = triples.rename({"head": "subject", "tail": "object"})
     began = time.process_time()
-    reasoner = wl.Graph(triples.filter(split="train"))._reasoner()
+    reasoner = wl.Graph(triples.filter(split="train"))._reasoner
     links, every = reasoner.links, reasoner.numbers(triples)
     if method == BASELINE:
         scores = lambda _, step: links.popularity(step)  # noqa: E731

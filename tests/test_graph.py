@@ -158,6 +158,7 @@ def test_entities_share_their_votes_once(make_project):
     documents = [
         document("a", "Senator [Ann Lee] spoke."),
         document("b", "[Ann Lee] met [Bo Dahl], and [Lee] left."),
+        document("c", "Senator [Oslo] is rare in [Oslo], [Oslo] and [Oslo]."),
     ]
     functions = 'senator = wl.regex("Senator$", "/person/politician", on="left")'
     project = make_project(documents, functions, label_model="majority")
@@ -169,7 +170,8 @@ def test_entities_share_their_votes_once(make_project):
     assert project.entity_votes().equals(shared)
     entities = project.graph().entities()
     assert entities[["name", "type", "mentions"]].values.tolist() == [
-        ["Ann Lee", "/person/politician", 3]
+        ["Ann Lee", "/person/politician", 3],
+        ["Oslo", "/person/politician", 1],
     ]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import os
 from dataclasses import replace
-from functools import cache
+from functools import cached_property
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
@@ -42,16 +42,14 @@ class Graph:
     ) -> None:
         _require_probability(min_probability)
         known = None if knowledge_base is None else read_names(knowledge_base)
-        contents = self._contents = build(read_statements(sources, min_probability), known)
+        self._contents = build(read_statements(sources, min_probability), known)
         self._inputs = [file.resolve() for file in files_of([*sources, knowledge_base])]
 
-        @cache
-        def reasoner() -> Reasoner:
-            from weaklab.graph.inference.reasoner import Reasoner
+    @cached_property
+    def _reasoner(self) -> Reasoner:
+        from weaklab.graph.inference.reasoner import Reasoner
 
-            return Reasoner(contents)
-
-        self._reasoner = reasoner
+        return Reasoner(self._contents)
 
     def __repr__(self) -> str:
         entities, is_inferred = len(self._contents.entities), self._contents.facts["inferred"]
@@ -113,12 +111,12 @@ class Graph:
         """The surest Horn rules that the stated facts support. `n=None` gives all."""
         _require_count(n)
         relations = None if relation is None else self._contents.all_called(relation, "relation")
-        return self._reasoner().rules(relations, n).to_pandas()
+        return self._reasoner.rules(relations, n).to_pandas()
 
     def infer(self, min_probability: float = 0.4) -> Graph:
         """A new graph that also has what follows from the stated facts by one rule."""
         _require_probability(min_probability)
-        known, new = self._contents.facts, self._reasoner().conclusions(min_probability)
+        known, new = self._contents.facts, self._reasoner.conclusions(min_probability)
         facts = pl.concat(
             [known, new.join(known, TRIPLE, "anti", maintain_order="left")], how="diagonal"
         )
@@ -145,7 +143,7 @@ class Graph:
             raise InputError("A prediction needs a relation, and either its subject or its object.")
         contents, is_object = self._contents, subject is None
         query = contents.one(object if is_object else subject), contents.one(relation, "relation")
-        found = self._reasoner().predict(*query, is_object, str(method).lower(), n)
+        found = self._reasoner.predict(*query, is_object, str(method).lower(), n)
         return Facts.of(contents.typed(found).to_pandas(), self._palette())
 
     def export(self, path: str | os.PathLike[str], *, base: str = BASE) -> None:

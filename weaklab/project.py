@@ -189,7 +189,7 @@ class Project(Workbench):
         return Graph(labels, *more, knowledge_base=known, min_probability=min_probability)
 
     def entity_votes(self) -> pd.DataFrame:
-        """A table for `vote_table`, in which unvoted mentions get their entity's usual vote."""
+        """A table for `vote_table`, in which mentions get the usual votes on their entity."""
         from weaklab.stages.graph import entity_votes
 
         return self._perform(entity_votes).to_pandas()

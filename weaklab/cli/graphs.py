@@ -59,6 +59,7 @@ def graph(
     import polars as pl
 
     from weaklab.cli.printing import print_rows
+    from weaklab.corpus.sources import Paths
     from weaklab.export.table_file import SUFFIXES, TableFile
     from weaklab.graph.exports import BASE, GraphFile
     from weaklab.graph.statements import files_of
@@ -69,6 +70,8 @@ def graph(
     conditions, columns = _SHOWN[show]
     if odd := [name for name in query if name not in conditions]:
         raise InputError(f"--{odd[0]} does not apply to {show}. Leave it out, or change --show.")
+    locate = Paths(context.obj[0].resolve()).locate
+    tables, kb = list(map(locate, tables or ())), kb and locate(kb).resolve()
     inputs, is_whole = files_of([tables, kb]), not query and show == "facts" and n is None
     if output and not is_whole and output.suffix.lower() not in SUFFIXES:
         raise InputError(
@@ -78,7 +81,6 @@ def graph(
     if output:
         GraphFile(output, inputs, base or BASE)  # refuses before any slow work
 
-    kb = kb and kb.expanduser().resolve()
     if tables:
         built = Graph(*tables, knowledge_base=kb, min_probability=min_probability)
     else:

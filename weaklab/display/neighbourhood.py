@@ -22,8 +22,10 @@ class Facts(View):
 
     def _layout(self) -> Iterator[Column]:
         yield from (name_column(name, name) for name in ("subject", "relation", "object"))
-        measure = "score" if "score" in self else "probability"
-        yield Column(measure, lambda row: share_meter(row[measure]), measure)
+        if "score" in self:
+            yield Column("score", lambda row: f"{row['score']:.3f}", "score", is_number=True)
+        else:
+            yield Column("probability", lambda row: share_meter(row["probability"]), "probability")
         yield Column("why", self._why)
 
     def _why(self, row: Row) -> Html:

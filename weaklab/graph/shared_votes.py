@@ -14,17 +14,16 @@ _KEY = KEY_COLUMNS["mentions"]
 
 
 def shared_votes(mentions: pl.DataFrame, votes: pl.DataFrame) -> pl.DataFrame:
-    """For each mention without a vote, the commonest vote on its entity, if one leads.
+    """Each mention gets the votes that it lacks and half of its entity's other mentions have.
 
-    A mention that has votes gets none, since most of what it would hear is those same votes.
+    So nothing is counted twice, and one stray vote does not spread over a common name.
     """
-    votes = votes.filter(~pl.col("source").str.contains(f"(^|:){SOURCE}$"))
+    is_own = pl.col("source").str.contains(f"(^|:){SOURCE}$")
+    votes = votes.filter(~is_own, pl.col("label") != NONE).select(*_KEY, "label").unique()
     mentions = resolve_mentions(mentions.filter(~pl.col("text").str.contains(PRONOUNS)))
-    said = mentions.join(votes.filter(pl.col("label") != NONE), _KEY)
-    tally = said.group_by("entity", "label").len()
-    leading = tally.filter(pl.col("len") == pl.col("len").max().over("entity"))
-    unvoted = mentions.join(votes, _KEY, "anti", maintain_order="left")
-    heard = unvoted.join(
-        leading.filter(pl.col("entity").is_unique()), "entity", maintain_order="left"
-    )
+    mentions = mentions.with_columns(others=pl.len().over("entity") - 1)
+    tally = mentions.join(votes, _KEY).group_by("entity", "others", "label").len()
+    usual = tally.filter(2 * pl.col("len") >= pl.col("others")).sort("label")
+    heard = mentions.join(usual, "entity", maintain_order="left_right")
+    heard = heard.join(votes, [*_KEY, "label"], "anti", maintain_order="left")
     return heard.select(*_KEY, "text", source=pl.lit(SOURCE), label="label", entity="name")

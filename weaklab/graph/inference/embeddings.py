@@ -123,7 +123,7 @@ class TransE(_Embedding):
 class Rescal(_Embedding):
     """Scores a fact by `h' R t`."""
 
-    rate, step_rate, dropout, decay, is_distance = 0.2, 0.02, 0.3, 0.03, False
+    rate, step_rate, dropout, decay, is_distance = 0.1, 0.05, 0.3, 0.005, False
 
     def _first_steps(self, count: int) -> Array:
         if count > 2 * _MOST_MATRICES:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -40,8 +39,17 @@ class Reasoner:
         self._columns = dict(zip(TRIPLE, (entities, relations, entities), strict=True))
         self._names = Names(entities.to_list(), relations.to_list())
         self._chance = self._stated["probability"].to_numpy(writable=True)
-        links = self.links = Links.of(self.numbers(self._stated), len(entities), len(relations))
-        self.predictor: Callable[[str], Any] = cache(lambda method: METHODS[method](links))
+        self.links = Links.of(self.numbers(self._stated), len(entities), len(relations))
+        self._predictors: dict[str, Predictor] = {}
+
+    def predictor(self, method: str) -> Any:
+        if method not in self._predictors:
+            if method not in METHODS:
+                raise InputError(
+                    f"There is no method {method!r}. Choose from {', '.join(METHODS)}."
+                )
+            self._predictors[method] = METHODS[method](self.links)
+        return self._predictors[method]
 
     def numbers(self, facts: pl.DataFrame) -> Array:
         return np.column_stack([positions_in(facts[n], of) for n, of in self._columns.items()])
@@ -78,8 +86,6 @@ class Reasoner:
         self, entity: str, relation: str, is_object: bool, method: str, n: int | None
     ) -> pl.DataFrame:
         """The best new facts of this relation that have `entity` at one end."""
-        if method not in METHODS:
-            raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
         source = self._names.entities.index(entity)
         step, model = 2 * self._names.relations.index(relation) + is_object, self.predictor(method)
         scores = model.scores(source, step)
