@@ -50,6 +50,10 @@ def find_sorted(values: Array, ordered: Array) -> Array:
     return np.where(ordered[at] == values, at, -1)
 
 
+def unit_rows(vectors: Array) -> Array:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+
+
 def pack_spans(starts: Array, ends: Array) -> Array:
     """Make one integer of each span. They sort by start, then by end."""
     return (starts.astype(np.int64) << 32) | ends.astype(np.int64)

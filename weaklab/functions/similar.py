@@ -11,7 +11,7 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from weaklab.core.arrays import Array, factorise
+from weaklab.core.arrays import Array, factorise, unit_rows
 from weaklab.core.candidates import Candidates
 from weaklab.core.errors import InputError
 from weaklab.core.labels import are_rivals
@@ -60,7 +60,7 @@ class SimilarTo(LabelingFunction):
             number, labels = factorise(part["label"])
             vectors = self._vectors(part["text"])
             means = [vectors[number == label].mean(axis=0) for label in range(len(labels))]
-            centres[bool(head_first)] = labels.to_list(), _unit(np.stack(means))
+            centres[bool(head_first)] = labels.to_list(), unit_rows(np.stack(means))
         return centres
 
     def _wording(self, example: str) -> tuple[str, bool]:
@@ -79,7 +79,7 @@ class SimilarTo(LabelingFunction):
     def _vectors(self, texts: pl.Series) -> Array:
         encoder = load_encoder(self.scope.encoder)
         assert encoder is not None
-        return _unit(text_vectors(texts.to_list(), encoder).astype(np.float32))
+        return unit_rows(text_vectors(texts.to_list(), encoder).astype(np.float32))
 
     def run(self, candidates: Candidates) -> pl.DataFrame:
         if self.scope.task != "pairs":
@@ -107,10 +107,6 @@ class SimilarTo(LabelingFunction):
             sure = np.flatnonzero((top >= floor) & (top != 0) & (top - rival >= self.margin))
             choice[start + sure] = best[sure]
         return pl.Series([*labels, None]).gather(choice[number])
-
-
-def _unit(vectors: Array) -> Array:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
 
 
 def similar_to(
