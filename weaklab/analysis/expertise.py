@@ -24,7 +24,14 @@ if TYPE_CHECKING:
 # The families of lexical features that read well, the most telling first.
 _WORDING = {
     "field": "where {}",
+    "head field": "where {}",
     "vote": "when it votes {}",
+    "types": "on the types {}",
+    "phrase": "with only '{}' between",
+    "between2": "with '{}' between",
+    "between": "with '{}' between",
+    "head head": "where the head is named '{}'",
+    "tail head": "where the tail is named '{}'",
     "left2": "after '{}'",
     "right2": "before '{}'",
     "left1": "after '{}'",
@@ -141,7 +148,10 @@ def _standing_out(found: csc_array, right: Array, texts: Array) -> Iterator[tupl
 
 def _in_words(feature: str) -> str:
     family, _, value = feature.partition("=")
-    if family == "field":
+    if family in ("types", "phrase", "between2", "between"):
+        order = "head" if value.startswith(">") else "tail"
+        return f"{_WORDING[family].format(value[2:])}, {order} first"
+    if family.endswith("field"):
         value = value.replace(":", " is ", 1)
     elif family.startswith(("left", "right")) and not value.strip(EDGE + " "):
         edge = "start" if family.startswith("left") else "end"

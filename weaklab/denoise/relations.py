@@ -51,7 +51,10 @@ class Relations:
 
 
 def signed(ballots: Ballots) -> Ballots:
-    """The same votes, whose `sets` have 1 for a relation that is named and -1 for one denied."""
+    """The same votes, whose `sets` have 1 for a relation that is named and -1 for one denied.
+
+    A worker chooses among all relations, and so half denies those that their answer leaves out.
+    """
     hierarchy, parsed = ballots.hierarchy, [parse_vote(value) for value in ballots.values]
     sets = marking([labels for _, labels in parsed], hierarchy).toarray()
     for value, (kind, labels) in enumerate(parsed):
@@ -59,8 +62,11 @@ def signed(ballots: Ballots) -> Ballots:
             sets[value] = ballots.sets[value] - 1
         elif kind == "one_of":
             sets[value] /= len(labels) ** 4  # all but leaves the choice to the rest
+    is_left_out = (sets == 0) & (ballots.sets == 0)
+    sets = np.vstack([sets, sets - is_left_out / np.float32(2)])
     sets[:, hierarchy.none] = 0
-    return replace(ballots, sets=sets)
+    value = ballots.signal_value + len(parsed) * ballots.are("worker")[ballots.signal_source]
+    return replace(ballots, values=2 * ballots.values, sets=sets, signal_value=value)
 
 
 def named_by(ballots: Ballots, *, tables: bool) -> Array:

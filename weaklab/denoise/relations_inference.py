@@ -57,7 +57,8 @@ class PairScorer:
         tallied = np.maximum(known.at(keys), Tally.of(local, strengths).at(local))
         for rows in blocks(len(self.ballots), self.ballots.hierarchy):
             own = tallied[slice(*np.searchsorted(row, [rows.start, rows.stop]))]
-            yield rows, replace(self._part(np.arange(rows.start, rows.stop)), tallied=own)
+            scored = self._part(np.arange(rows.start, rows.stop), self.ballots.block(rows))
+            yield rows, replace(scored, tallied=own)
 
     def _claims(self) -> tuple[Array, Array, Array]:
         """The row, the fact and the strength of each listed relation of each sentence."""
@@ -65,14 +66,14 @@ class PairScorer:
         is_listing = ballots.are("bag")[ballots.source] & ~ballots.denies[ballots.value]
         listed = np.unique(ballots.row[is_listing])
         for block in blocks(len(listed), ballots.hierarchy):
-            scored = self._part(listed[block])
+            scored = self._part(listed[block], ballots.take(listed[block]))
             row, label = listed[block][scored.claims[0]], scored.claims[1]
             parts.append((row, fact_keys(self.bags[row], label), scored.strengths))
         row, keys, strengths = map(np.concatenate, zip(*parts, strict=True))
         return row, keys, strengths
 
-    def _part(self, rows: Array) -> PairScored:
-        reader, features, ballots = self.model.reader, self.features, self.ballots.take(rows)
+    def _part(self, rows: Array, ballots: Ballots) -> PairScored:
+        reader, features = self.model.reader, self.features
         inputs = reader.read(features, rows) if reader and features is not None else None
         gold = self.gold.take(rows)
         return PairScored(self.model, ballots, inputs, self.default, self.relations, gold)

@@ -17,12 +17,14 @@ from weaklab.core.decisions import blocks, decide_each, join
 from weaklab.core.errors import StageError
 from weaklab.core.pairs import ARGUMENTS, Pairs
 from weaklab.core.progress import track
-from weaklab.core.results import CONTEXT, GOLD, Labels
+from weaklab.core.results import CONTEXT, GOLD, VOTED, Labels
+from weaklab.core.votes import Votes
 from weaklab.denoise.ballots import summing
 from weaklab.denoise.scores import RULED_OUT
 from weaklab.features.pairs import TYPE_FEATURE
 from weaklab.features.table import Features
 from weaklab.models.classifier import Classifier, below_parents
+from weaklab.models.correlation import favoured_labels
 from weaklab.models.inputs import Reader
 from weaklab.models.space import Network
 from weaklab.store.state import State
@@ -51,6 +53,7 @@ class RelationClassifier(Classifier):
         self,
         features: Features,
         labels: Labels,
+        votes: Votes,
         stands_for: Array | None = None,
         questions: Questions | None = None,
     ) -> Self:
@@ -69,7 +72,7 @@ class RelationClassifier(Classifier):
             [f"{r} type={t}" for r in ARGUMENTS for t in self.types_], dtype=pl.String
         )
         wanted = labels.marginals.toarray()
-        targets = np.hstack([wanted, features.aligned(named).lexical.toarray()])
+        targets = np.hstack([_attested(labels, votes), features.aligned(named).lexical.toarray()])
         weights = np.ones(size)
         weights[labels.row[labels.status == GOLD]] = _GOLD_WEIGHT
         triplets = np.empty((0, 3), int)
@@ -174,6 +177,22 @@ class RelationClassifier(Classifier):
             chosen = chances > self.threshold_
             half_f1 = (counts @ (chosen * true)).sum() / (counts @ (chosen + true) + 1e-9).sum()
             self.threshold_ = max(float(half_f1), _LOWEST_THRESHOLD)
+
+
+def _attested(labels: Labels, votes: Votes) -> Array:
+    """The chances of the relations that a vote, gold or a default gave, and of having none.
+
+    Those that the label model guessed from the context would only pass on a weaker model's
+    mistakes. They count in the calibration, which puts back what a table of facts lacks.
+    """
+    hierarchy = labels.hierarchy
+    named = summing(votes.row, len(votes)) @ favoured_labels(votes, hierarchy)[votes.value]
+    is_given = (named @ hierarchy.ancestry).toarray() > 0
+    is_whole = (labels.status == GOLD) | ((labels.status == VOTED) & ~votes.voted[labels.row])
+    is_given[labels.row[is_whole]] = True
+    chances = labels.marginals.toarray() * is_given
+    chances[:, -1] = 1 - chances[:, :-1].max(axis=1)
+    return chances
 
 
 def _common_types(features: Features) -> list[str]:

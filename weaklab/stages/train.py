@@ -49,13 +49,13 @@ class _DrawPairs:
     related: float
     others: float
 
-    def __call__(self, handle: StoredShard) -> tuple[Features, Labels, Array]:
+    def __call__(self, handle: StoredShard) -> tuple[Features, Labels, Votes, Array]:
         stored = handle.fresh()
         labels, gold = stored.labels(), stored.gold()
         shares = np.where(labels.is_something, self.related, self.others)
         shares[gold.row] = 1
         rows = sampled_rows(stored, shares, gold)
-        return stored.features(rows), labels.take(rows), 1 / shares[rows]
+        return stored.features(rows), labels.take(rows), stored.votes().take(rows), 1 / shares[rows]
 
 
 def train(workspace: Workspace, *, has_fresh_labels: bool = False) -> Model:
@@ -100,10 +100,11 @@ def _train_on_pairs(workspace: Workspace, shards: list[StoredShard]) -> Model:
         questions = Questions.read(path, settings, project_finders(workspace))
     related = sum(stored.entry.counts["related"] for stored in shards)
     draw = _DrawPairs(min(ROWS / 2 / max(related, 1), 1), sampled_share(shards, ROWS // 2))
-    features, labels, counts = zip(*workspace.map(draw, shards, "Sampling"), strict=True)
+    features, labels, votes, counts = zip(*workspace.map(draw, shards, "Sampling"), strict=True)
     with working("Training"):
-        examples = Features.concat(features), join(labels), np.concatenate(counts)
-        return Model(settings, RelationClassifier(multi_label=True).learn(*examples, questions))
+        examples = Features.concat(features), join(labels), Votes.concat(votes)
+        classifier = RelationClassifier(multi_label=True)
+        return Model(settings, classifier.learn(*examples, np.concatenate(counts), questions))
 
 
 def _load(workspace: Workspace) -> Model:
