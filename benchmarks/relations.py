@@ -139,7 +139,7 @@ def main() -> None:
                 usual if is_usual else wl.LabelModel().fit(cast, features).infer(cast, features)
             )
             began = time.process_time()
-            model = RelationClassifier().learn(features, denoised, cast, questions=asked)
+            model = RelationClassifier().fit(features, denoised, cast, questions=asked)
         took = time.process_time() - began
         scores = exam.scores(lambda new, m=model: m.predict_proba(new)[:, :-1] > m.threshold_)
         rows.append({"system": name, **scores, "training CPU s": took})

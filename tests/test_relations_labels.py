@@ -73,6 +73,8 @@ def test_the_model_alone_gives_the_projects_labels(project):
     assert alone[[*KEY, "label"]].values.tolist() == ours[[*KEY, "label"]].values.tolist()
     assert model.predict_proba(votes, features).shape == (len(votes), len(model.classes_))
     assert model.accuracies_["met"] < 0.3 < 0.9 < model.accuracies_["started"]
+    with pytest.raises(wl.WeaklabError, match="against their context"):
+        model.predict(votes)
     right = pd.Series(model.reliability(votes, features))
     by_source = right.groupby([votes.sources[number].name for number in votes.source]).mean()
     assert by_source.to_dict() == pytest.approx(model.accuracies_, abs=0.05)
@@ -169,6 +171,12 @@ def test_votes_without_a_table():
     }
     for default in ("NONE", "/job/boss"):
         assert wl.LabelModel(default=default).fit_predict(votes).label.iloc[-1] == default
+
+
+def test_a_declared_share_is_kept():
+    votes = pair_votes([(f"{n}", "rule", "founded" if n < 30 else None) for n in range(100)])
+    chances = wl.LabelModel(prior={"founded": 0.05}).fit(votes).predict_proba(votes)
+    assert chances[-1, 0] == pytest.approx(0.05, abs=1e-3)
 
 
 def test_good_workers_outweigh_careless_ones():

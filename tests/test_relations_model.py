@@ -72,13 +72,14 @@ def test_a_sample_that_favours_related_pairs_is_corrected(tmp_path, monkeypatch)
 
 
 def test_with_a_parser_and_an_encoder(tmp_path, parser, encoder):
-    corpus = planted(40)
+    corpus = planted(120)
     project = project_of(tmp_path, corpus.documents, corpus.facts, pipeline=parser, encoder=encoder)
     features = project.features()
     assert "path=<nsubj set >dobj" in features.names and features.vectors.shape[1] == 768
     record = document("a", "Then [Quill|PER] set up [Zurna Inc|ORG] .")
-    assert project.train().predict([record])[SHOWN].values.tolist() == FOUND
     project.remove(corpus.documents[0]["id"])
+    project.ingest([document("lonely", "[Ann] left .")], split="dev")
+    assert project.train().predict([record])[SHOWN].values.tolist() == FOUND
     assert (project.features().vectors == features.vectors[2:]).all()
 
 

@@ -29,7 +29,7 @@ from weaklab.denoise.inference import Scored, named_labels
 from weaklab.denoise.parameters import Parameters
 from weaklab.denoise.relations import signed
 from weaklab.denoise.relations_fitting import PairFit
-from weaklab.denoise.relations_inference import PairModel, PairScorer
+from weaklab.denoise.relations_inference import PairModel, PairScorer, PairVotes
 from weaklab.denoise.sample import Sample
 from weaklab.denoise.scores import ASSUMED_ACCURACY, declared_prior, even_prior
 from weaklab.features.table import Features
@@ -154,8 +154,8 @@ class LabelModel:
     def to_state(self) -> State:
         reports = {name: getattr(self._fitted(), name) for name in _REPORTS}
         learnt = {"labels": self.hierarchy_.names, "parameters": self.parameters_.to_state()}
-        learnt["pairs"] = self.pairs_ and asdict(self.pairs_)
-        return {"settings": self.get_params(), **learnt} | {
+        pairs = self.pairs_ and asdict(self.pairs_)
+        return {"settings": self.get_params(), "pairs": pairs, **learnt} | {
             name: list(report.items()) if isinstance(report, dict) else report
             for name, report in reports.items()
         }
@@ -183,7 +183,7 @@ class LabelModel:
         features = as_features(context if self.method == "context" else None, votes, self.encoder)
         self.hierarchy_, self.pairs_ = hierarchy, None
         if self.method == "context" and "head_start" in votes.keys.columns:
-            self._fit_pairs(votes, ballots, start, features, known)
+            self._fit_pairs(self._pairs(votes, ballots, features, known), start)
             return ballots, features, known
         with_silent = self.method == "snorkel" or (default is not None and features is not None)
         sample = Sample.draw(ballots, features, known, with_silent)
@@ -201,42 +201,32 @@ class LabelModel:
         self._report(sample, scored, fit.belief(model, inputs), votes.matrix_labels)
         return ballots, features, known
 
-    def _fit_pairs(
-        self,
-        votes: Votes,
-        ballots: Ballots,
-        start: Parameters,
-        features: Features | None,
-        gold: Gold,
-    ) -> None:
-        sample = Sample.draw(signed(ballots), features, gold, with_silent=True)
+    def _fit_pairs(self, pairs: PairVotes, start: Parameters) -> None:
+        sample = Sample.draw(signed(pairs.ballots), pairs.features, pairs.gold, with_silent=True)
         declared = np.full(len(self.hierarchy_), np.nan)
-        for name in (self.prior or {}).keys() - {NONE}:
-            label = self.hierarchy_.index[self.hierarchy_.resolve(name, "The prior names")]
-            declared[label] = start.shares()[label]
+        for name, share in (self.prior or {}).items():
+            declared[self.hierarchy_.index[self.hierarchy_.resolve(name, "The prior names")]] = (
+                share
+            )
         with _within_budget():
-            fit = PairFit(sample, self._bags(votes)[sample.rows], declared)
-            scored = fit.learn(start, features, self.learns_niches)
+            fit = PairFit(sample, pairs.bags[sample.rows], declared)
+            scored = fit.learn(start, pairs.features, self.learns_niches)
         self.parameters_ = replace(scored.model, table=None)
-        self.pairs_ = PairModel(scored.relations, Tally.of(np.empty(0, np.uint64), np.empty(0)))
-        self.pairs_.tally = self._scorer(votes, ballots, features, gold).tally()
-        plain = replace(sample, ballots=ballots.take(sample.rows))
+        scorer = PairScorer(self.parameters_, scored.relations, pairs)
+        self.pairs_ = PairModel(scored.relations, scorer.tally())
+        plain = replace(sample, ballots=pairs.ballots.take(sample.rows))
         self._report(plain, scored, scored.belief, None)
 
-    def _bags(self, votes: Votes) -> Array:
-        if votes.bags is None or not self.uses_bags:
-            return votes.keys.hash_rows().to_numpy()
-        return votes.bags
-
-    def _scorer(
+    def _pairs(
         self, votes: Votes, ballots: Ballots, features: Features | None, gold: Gold
-    ) -> PairScorer:
+    ) -> PairVotes:
+        bags = votes.bags if self.uses_bags else None
+        bags = votes.keys.hash_rows().to_numpy() if bags is None else bags
+        return PairVotes(ballots, features, gold, bags, self._default(self.hierarchy_))
+
+    def _scorer(self, votes: Votes, *given: Any) -> PairScorer:
         assert self.pairs_ is not None
-        relations, ballots = self.pairs_.relations, signed(ballots)
-        model = relations.matched(self.parameters_, ballots)
-        aligned = model.reader.aligned(features) if model.reader and features is not None else None
-        default = self._default(self.hierarchy_)
-        return PairScorer(model, relations, default, ballots, aligned, gold, self._bags(votes))
+        return PairScorer(self.parameters_, self.pairs_.relations, self._pairs(votes, *given))
 
     def _learn(
         self, fit: Fit, start: Parameters, ballots: Ballots, features: Features | None

@@ -79,7 +79,7 @@ class PairFit:
     @cached_property
     def _is_listed(self) -> Array:
         """For each label, whether a table has a fact of it about some pair."""
-        return named_by(self.sample.ballots, tables=True).any(axis=0)
+        return named_by(self.sample.ballots, tables=True).sum(axis=0) > 0
 
     def _scored(self, old: PairScored, model: Parameters, relations: Relations) -> PairScored:
         model = relations.with_tables(model, old.ballots)
@@ -89,7 +89,7 @@ class PairFit:
 
     def _assumed(self, start: Parameters) -> PairScored:
         ballots, labels = self.sample.ballots, len(start.even)
-        is_attested = (ballots.sets > 0).any(axis=0)
+        is_attested = (ballots.sets > 0).sum(axis=0) > 0
         is_attested[self._gold.label] = True
         is_attested[ballots.hierarchy.none] = False
         shares = np.where(np.isnan(self.declared), _SHARE, self.declared)

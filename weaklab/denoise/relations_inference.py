@@ -9,12 +9,13 @@ import numpy as np
 
 from weaklab.core.arrays import Array, factorise
 from weaklab.core.decisions import blocks
+from weaklab.core.errors import InputError
 from weaklab.core.results import Gold
 from weaklab.core.votes import Votes
 from weaklab.denoise.bags import Tally, fact_keys
 from weaklab.denoise.ballots import Ballots
 from weaklab.denoise.parameters import Parameters
-from weaklab.denoise.relations import PairScored, Relations
+from weaklab.denoise.relations import PairScored, Relations, signed
 from weaklab.features.table import Features
 from weaklab.store.state import State
 
@@ -32,16 +33,27 @@ class PairModel:
 
 
 @dataclass(frozen=True, eq=False)
-class PairScorer:
-    """`model` is matched to `ballots`, which are `signed`, and `features` are aligned to it."""
+class PairVotes:
+    """What is known about some pairs. `default` is the label of those without a vote."""
 
-    model: Parameters
-    relations: Relations
-    default: int | None
     ballots: Ballots
     features: Features | None
     gold: Gold
     bags: Array
+    default: int | None
+
+
+class PairScorer:
+    def __init__(self, model: Parameters, relations: Relations, pairs: PairVotes) -> None:
+        self.relations, self.pairs, self.ballots = relations, pairs, signed(pairs.ballots)
+        self.model, self.features = relations.matched(model, self.ballots), None
+        if model.reader is not None:
+            if pairs.features is None:
+                raise InputError(
+                    "This label model weighs the votes on pairs against their context. "
+                    "Give it one, as you did in `fit`."
+                )
+            self.features = model.reader.aligned(pairs.features)
 
     def tally(self) -> Tally:
         _, keys, strengths = self._claims()
@@ -68,12 +80,12 @@ class PairScorer:
         for block in blocks(len(listed), ballots.hierarchy):
             scored = self._part(listed[block], ballots.take(listed[block]))
             row, label = listed[block][scored.claims[0]], scored.claims[1]
-            parts.append((row, fact_keys(self.bags[row], label), scored.strengths))
+            parts.append((row, fact_keys(self.pairs.bags[row], label), scored.strengths))
         row, keys, strengths = map(np.concatenate, zip(*parts, strict=True))
         return row, keys, strengths
 
     def _part(self, rows: Array, ballots: Ballots) -> PairScored:
         reader, features = self.model.reader, self.features
         inputs = reader.read(features, rows) if reader and features is not None else None
-        gold = self.gold.take(rows)
-        return PairScored(self.model, ballots, inputs, self.default, self.relations, gold)
+        gold, default = self.pairs.gold.take(rows), self.pairs.default
+        return PairScored(self.model, ballots, inputs, default, self.relations, gold)

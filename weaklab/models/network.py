@@ -13,7 +13,7 @@ from weaklab.denoise.scores import RULED_OUT, log_odds
 from weaklab.models.descent import Adam, dropout, move_features
 from weaklab.models.space import Network
 
-_WIDTH, _BATCH, _EPOCHS, _FEWEST_STEPS, _WARM_UP = 96, 128, 10, 150, 10
+_WIDTH, _BATCH, _EPOCHS, _FEWEST_STEPS, _WARM_UP = 96, 128, 8, 150, 10
 _LEXICAL_RATE, _DENSE_RATE, _BIAS_RATE = 0.1, 0.01, 0.003
 _LEXICAL_DROPOUT, _DROPOUT, _MASKS = 0.3, 0.2, 4_096
 _UNRELATED_SHOWN = 0.3  # in one epoch; they are most of the rows, and teach the least

@@ -21,6 +21,7 @@ from weaklab.core.results import CONTEXT, GOLD, VOTED, Labels
 from weaklab.core.votes import Votes
 from weaklab.denoise.ballots import summing
 from weaklab.denoise.scores import RULED_OUT
+from weaklab.features.encoder import Encoder
 from weaklab.features.pairs import TYPE_FEATURE
 from weaklab.features.table import Features
 from weaklab.models.classifier import Classifier, below_parents
@@ -49,11 +50,16 @@ class RelationClassifier(Classifier):
 
     learns_types = True  # a subclass may turn this off, to measure what it adds
 
-    def learn(
+    def __init__(self, *, multi_label: bool = True) -> None:
+        super().__init__(multi_label=multi_label)
+
+    def fit(
         self,
         features: Features,
         labels: Labels,
-        votes: Votes,
+        votes: Votes | None = None,
+        encoder: Encoder | None = None,
+        *,
         stands_for: Array | None = None,
         questions: Questions | None = None,
     ) -> Self:
@@ -179,12 +185,14 @@ class RelationClassifier(Classifier):
             self.threshold_ = max(float(half_f1), _LOWEST_THRESHOLD)
 
 
-def _attested(labels: Labels, votes: Votes) -> Array:
+def _attested(labels: Labels, votes: Votes | None) -> Array:
     """The chances of the relations that a vote, gold or a default gave, and of having none.
 
     Those that the label model guessed from the context would only pass on a weaker model's
     mistakes. They count in the calibration, which puts back what a table of facts lacks.
     """
+    if votes is None:
+        return labels.marginals.toarray()
     hierarchy = labels.hierarchy
     named = summing(votes.row, len(votes)) @ favoured_labels(votes, hierarchy)[votes.value]
     is_given = (named @ hierarchy.ancestry).toarray() > 0

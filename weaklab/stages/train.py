@@ -103,8 +103,9 @@ def _train_on_pairs(workspace: Workspace, shards: list[StoredShard]) -> Model:
     features, labels, votes, counts = zip(*workspace.map(draw, shards, "Sampling"), strict=True)
     with working("Training"):
         examples = Features.concat(features), join(labels), Votes.concat(votes)
-        classifier = RelationClassifier(multi_label=True)
-        return Model(settings, classifier.learn(*examples, np.concatenate(counts), questions))
+        classifier = RelationClassifier()
+        classifier.fit(*examples, stands_for=np.concatenate(counts), questions=questions)
+    return Model(settings, classifier)
 
 
 def _load(workspace: Workspace) -> Model:
