@@ -78,7 +78,14 @@ def test_train_gold_keeps_its_label_and_is_not_scored_against_itself(make_projec
     assert labels.loc["rome", ["label", "status"]].tolist() == ["/location/city", "gold"]
 
 
+def test_summary_leaves_the_test_gold_alone(project):
+    project.gold(gold(Ann="/person/artist"))
+    project.apply()
+    assert project.summary().gold_votes.tolist() == [0]
+
+
 def test_summary_by_hand(project):
+    project.ingest([{"id": "t", "text": TEXT}], split="dev", replace=True)
     project.gold(gold(Ann="/person/artist", Bob="/person/politician"))
     project.apply(
         wl.regex("Ann|Paris", "/person", on="text", name="coarse"),

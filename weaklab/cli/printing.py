@@ -79,7 +79,7 @@ def print_summary(summary: pd.DataFrame, as_json: bool) -> None:
     notes = [*about["notes"], *(f"Warning: {warning}" for warning in about["warnings"])]
     if about["changes"]:
         notes.append(" ".join(["Since the previous fit:", *about["changes"]]))
-    if about["gold"]:
+    if summary["gold_votes"].any():
         return _print_table(header, rows, notes)
     return _print_table(header[:-1], [row[:-1] for row in rows], notes)
 

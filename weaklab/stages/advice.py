@@ -25,11 +25,11 @@ def advised_summary(workspace: Workspace) -> pd.DataFrame:
     table, hierarchy = summary(workspace), workspace.settings.hierarchy
     notes = workspace.manifest.notes
     is_fitted = has_current_labels(workspace)
-    rows, gold = table.to_dict("records"), table.attrs["gold"]
+    rows, has_gold = table.to_dict("records"), table["gold_votes"].any()
     warnings = [
         *_silent(rows),
         *_duplicates(rows, overlap(workspace)),
-        *_worse_than_chance(rows, hierarchy, gold not in (None, "test")),
+        *_worse_than_chance(rows, hierarchy),
         *_unreachable(rows, hierarchy, workspace.settings.default_label),
     ]
     before = notes.get("previous fit") if is_fitted else None
@@ -37,7 +37,7 @@ def advised_summary(workspace: Workspace) -> pd.DataFrame:
         "warnings": warnings,
         "changes": list(_changes(before, notes["fit"], {*table["function"]})) if before else [],
         "notes": [f"Estimated accuracy comes from {table.attrs['estimate']}."]
-        + ([f"Gold accuracy is on the {gold} gold."] if gold else []),
+        + (["Gold accuracy is on the train and dev gold."] if has_gold else []),
     }
     return table
 
@@ -67,9 +67,7 @@ def _duplicates(rows: list[dict[Any, Any]], pairs: pd.DataFrame) -> Iterator[str
             yield f"{name} duplicates {other}: {alike} are the same."
 
 
-def _worse_than_chance(
-    rows: list[dict[Any, Any]], hierarchy: Hierarchy, has_own_gold: bool
-) -> Iterator[str]:
+def _worse_than_chance(rows: list[dict[Any, Any]], hierarchy: Hierarchy) -> Iterator[str]:
     """Chance is how often its narrowest vote would hold if every leaf were as common."""
     leaves = set(hierarchy.leaves) - {hierarchy.none}
 
@@ -79,7 +77,7 @@ def _worse_than_chance(
         return 1 - share if kind == "not" else share
 
     for row in rows:
-        by_gold = has_own_gold and row["gold_votes"] >= _FEWEST_VOTES
+        by_gold = row["gold_votes"] >= _FEWEST_VOTES
         accuracy = row["gold_accuracy" if by_gold else "estimated_accuracy"]
         votes = [vote for vote in row["labels"] if vote != NONE]
         guess = min(map(chance, votes), default=0)

@@ -21,30 +21,25 @@ _ROWS_FOR_ESTIMATE = 10_000
 
 
 def summary(workspace: Workspace) -> pd.DataFrame:
-    """Accuracy is measured on train and dev gold, or on test gold where there is no other."""
+    """Test gold is left out: functions are chosen by this table, and it must steer nothing."""
     require_votes(workspace, despite_failures=True)
     require_known_gold(workspace)
     manifest, shards = workspace.manifest, workspace.stored()
     functions = stored_functions(manifest)
-    has_own_gold = any(e.counts.get("gold") for e in manifest.shards if e.split != "test")
     step = -(-manifest.total("candidates") // _ROWS_FOR_ESTIMATE) or 1
     tally, sample = None, []
     for stored in (handle.fresh() for handle in shards):
         stored.function_set = {"functions": functions}
         votes = stored.votes(with_keys=False)
-        gold = stored.gold(stored.usable_gold() if has_own_gold else stored.gold_table())
+        gold = stored.gold()
         tally = tally or Tally(votes.sources, votes.hierarchy)
         tally.add(votes, gold)
         rows = np.arange(0, len(votes), step)
-        sample.append((votes.take(rows), (gold if has_own_gold else stored.gold()).take(rows)))
+        sample.append((votes.take(rows), gold.take(rows)))
     assert tally
     is_fitted = "fit" in manifest.notes and not stale_labels(workspace)
     table = tally.to_table(manifest.notes["fit"]["accuracies"] if is_fitted else _estimate(sample))
-    has_gold = manifest.total("gold") > 0
-    table.attrs = {
-        "estimate": "the fitted label model" if is_fitted else "the votes alone",
-        "gold": ("train and dev" if has_own_gold else "test") if has_gold else None,
-    }
+    table.attrs = {"estimate": "the fitted label model" if is_fitted else "the votes alone"}
     return table
 
 
