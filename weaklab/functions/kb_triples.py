@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -15,10 +15,6 @@ from weaklab.corpus.decoding import open_text
 from weaklab.corpus.tables import Table
 from weaklab.functions.from_files import TypeMapping
 
-_TRIPLE = (
-    r"^\s*<?(?<subject>[^>\s]+)>?\s*<(?<predicate>[^>]*)>\s*(?:<(?<node>[^>]*)>|(?<blank>_:\S+?)|"
-    r'"(?<literal>(?:[^"\\]|\\.)*)"(?:@(?<language>[\w-]+)|\^\^<[^>]*>)?)\s*\.\s*(?:#.*)?\s*$'
-)
 _LOCAL_NAME = r"([^/#]*)$"
 _ROLES = {
     **dict.fromkeys(["label", "prefLabel", "name", "type.object.name"], "name"),
@@ -27,8 +23,8 @@ _ROLES = {
     **dict.fromkeys(["subClassOf", "P279"], "subclass"),
 }
 _VOCABULARY = r"^https?://(www\.w3\.org|wikiba\.se)/"  # owl:Thing and the like say nothing
-_ESCAPE = re.compile(r"\\(?:u([0-9A-Fa-f]{4})|U(00(?:0[0-9A-Fa-f]|10)[0-9A-Fa-f]{4})|(.))")
-_BLOCK = 8 << 20  # characters
+_COLUMNS = dict.fromkeys(["subject", "predicate", "node", "literal", "language"], pl.String)
+_BLOCK = 100_000  # triples
 
 
 def read_triples(
@@ -38,7 +34,7 @@ def read_triples(
     triples = pl.concat(part for file in files for part in _triples(file, language))
     role = pl.col("role")
     names = triples.filter(role.is_in(["name", "alias"])).drop_nulls("literal")
-    names = names.select("subject", "role", name=_unescaped(names["literal"]))
+    names = names.select("subject", "role", name=pl.col("literal").str.normalize("NFC"))
     links = triples.drop_nulls("node").filter(~pl.col("node").str.contains(_VOCABULARY))
     instances, subclasses = (links.filter(role == kind) for kind in ("instance", "subclass"))
     classes = pl.concat([links["node"], subclasses["subject"]]).unique().implode()
@@ -61,38 +57,32 @@ def read_triples(
 
 
 def _triples(path: Path, language: str) -> Iterator[pl.DataFrame]:
+    """At least one block of the triples that say something about names or types."""
+    tongue = pl.col("language").str.extract(r"^(\w+)")
+    role = pl.col("predicate").str.extract(_LOCAL_NAME).replace_strict(_ROLES, default=None)
+    place = pl.format("{}, <{}>", pl.lit(str(path)), "subject").alias("#")
+    parsed, is_full = _parsed(path), True
+    while is_full:
+        rows = pl.DataFrame(list(islice(parsed, _BLOCK)), _COLUMNS, orient="row")
+        is_full, rows = len(rows) == _BLOCK, rows.with_columns(role=role).drop_nulls("role")
+        rows = rows.filter(tongue.is_null() | tongue.is_in([language.lower(), "mul"]))
+        yield rows.select(place, "subject", "role", "node", "literal")
+
+
+def _parsed(path: Path) -> Iterator[tuple[str | None, ...]]:
+    from pyoxigraph import Literal, NamedNode, RdfFormat, parse
+
     with open_text(path) as file:
-        first, lines = 1, list[str]()
-        while first == 1 or lines:
-            lines = file.readlines(_BLOCK)
-            rows = pl.DataFrame({"line": lines}, {"line": pl.String}).with_row_index("#", first)
-            rows = rows.filter(~pl.col("line").str.contains(r"^\s*(#|$)"))
-            rows = rows.select("#", pl.col("line").str.extract_groups(_TRIPLE)).unnest("line")
-            if len(wrong := rows.filter(pl.col("subject").is_null())):
-                raise InputError(
-                    f"{path}, line {wrong['#'][0]} is not a triple like "
-                    '<subject> <predicate> "object" . Correct it; Turtle must be converted first.'
-                )
-            tongue = pl.col("language").str.to_lowercase().str.extract(r"^(\w+)")
-            role = pl.col("predicate").str.extract(_LOCAL_NAME).replace_strict(_ROLES, default=None)
-            rows = rows.with_columns(role=role).drop_nulls("role")
-            yield rows.filter(tongue.is_null() | tongue.is_in([language.lower(), "mul"])).select(
-                pl.format("{}, line {}", pl.lit(str(path)), "#").alias("#"),
-                *("subject", "role", "node", "literal"),
-            )
-            first += len(lines) or 1
-
-
-def _unescaped(literals: pl.Series) -> pl.Series:
-    def character(match: re.Match[str]) -> str:
-        if match[3]:
-            return json.loads(f'"{match[0]}"') if match[3] in "tbnrf" else match[3]
-        return chr(int(match[1] or match[2], 16))
-
-    rows = literals.str.contains("\\", literal=True).arg_true()
-    halves = (_ESCAPE.sub(character, literal) for literal in literals.gather(rows))
-    texts = [text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for text in halves]
-    return (literals.clone().scatter(rows, texts) if texts else literals).str.normalize("NFC")
+        try:
+            for subject, predicate, value, _ in parse(file, RdfFormat.N_TRIPLES, lenient=True):
+                if isinstance(value, Literal):
+                    yield subject.value, predicate.value, None, value.value, value.language
+                elif isinstance(value, NamedNode):
+                    yield subject.value, predicate.value, value.value, None, None
+        except SyntaxError as error:
+            raise InputError(
+                f"{path} is not N-Triples. {error.msg}. Correct it; Turtle must be converted first."
+            ) from None
 
 
 def _nearest_known(
