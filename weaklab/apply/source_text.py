@@ -145,7 +145,7 @@ def built_in_call(
         value = getattr(function, item.name)
         if type(value).__name__ == "DataFrame":
             value = literals.data_file(value)
-        if item.default is MISSING and not item.kw_only:
+        if not item.kw_only and (item.default is MISSING or (item.name == "source" and value)):
             arguments.append(literals.of(value))
         elif not item.kw_only and value != item.default:
             arguments.append(f"{item.name}={literals.of(value)}")

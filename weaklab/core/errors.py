@@ -42,7 +42,7 @@ def reading_structure(fault: str, advice: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise InputError(f"{fault} ({error!r}). {advice}") from None
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 
 from weaklab.core.digests import text_digest
+from weaklab.core.errors import reading_structure
 from weaklab.core.labels import NONE
 from weaklab.core.pairs import COVER
 from weaklab.core.tasks import KEY_COLUMNS, place_columns
@@ -127,7 +128,11 @@ class _Reader:
             self._function.columns,
         )
         given = chain.from_iterable(submissions(file, columns or {}) for file in files)
-        rows = pl.DataFrame(list(answers.rows(given)), _SCHEMA)
+        records = list(answers.rows(given))
+        with reading_structure(
+            f"{self._function.name} has answers that are no text", "Export them again."
+        ):
+            rows = pl.DataFrame(records, _SCHEMA)
         self.notes += answers.notes()
         if not rows["doc_id"].has_nulls():
             return rows

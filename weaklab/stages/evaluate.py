@@ -62,8 +62,8 @@ def evaluate(
                 decisions = labels.to_frame(candidates.keys).filter(is_counted)
                 found[name].append(judge.judged(decisions))
                 if is_pairs:
-                    rows = labels.row[is_counted]
-                    chances[name].append(judge.judged(_chances(candidates, labels, rows)))
+                    cells = _chances(candidates, labels, labels.row[is_counted])
+                    chances[name].append(judge.judged(cells))
             reachable.append(_reachable(stored, judge.gold, proposers, finders))
 
     rows, curves = [], {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -75,7 +76,7 @@ class Wrench:
             with _understood(where):
                 data, weak = example["data"], example["weak_labels"]
                 if task == "pairs" or not isinstance(text := data["text"], list):
-                    place = [*data["span1"], *data["span2"]] if task == "pairs" else [None, None]
+                    place = _pair_offsets(data) if task == "pairs" else [None, None]
                     for source, label in self._by_source(weak):
                         if label != -1:
                             yield where, doc_id, *place, source, self._labels[str(label)]
@@ -91,6 +92,12 @@ class Wrench:
         for name, column in zip(names, columns, strict=True) if columns else ():
             if name in self._meta.get("lf_rec", [name]):
                 yield name, column
+
+
+def _pair_offsets(data: dict[str, Any]) -> array[int]:
+    """The array refuses whatever is no whole number of a sensible size."""
+    (head_start, head_end), (tail_start, tail_end) = data["span1"], data["span2"]
+    return array("i", [head_start, head_end, tail_start, tail_end])
 
 
 def _understood(where: str) -> AbstractContextManager[None]:
