@@ -175,3 +175,10 @@ def test_a_bad_rule_names_its_row(make_project, row, message):
     rules = wl.rules(pd.DataFrame([row], columns=["name", "on", "pattern", "label"]))
     with pytest.raises(wl.WeaklabError, match=message):
         make_project(["Ann"]).apply(rules)
+
+
+def test_rules_can_ignore_case(make_project):
+    project = make_project(["OSLO lies north."])
+    table = pd.DataFrame({"pattern": ["(?s)oslo"], "label": "/location/city"})
+    assert project.apply(wl.rules(table, name="rules")).votes == 0
+    assert project.apply(wl.rules(table, ignore_case=True, name="rules")).votes == 1

@@ -102,6 +102,7 @@ def _propose(shard: Shard, patterns: list[re.Pattern[str]], possible: pl.DataFra
 @dataclass(eq=False, repr=False)
 class Rules(LabelingFunction):
     source: Any
+    ignore_case: bool = False
 
     def bind(self, name: str, scope: Scope) -> list[Regex]:
         table = read_table(scope.locate(self.source), _REQUIRED, _OPTIONAL)
@@ -117,9 +118,8 @@ class Rules(LabelingFunction):
             try:
                 _check(row["pattern"], on)
                 arguments = Arguments.checked(*map(row.get, Arguments._fields))
-                rule = Regex(
-                    row["pattern"], row["label"], on, *arguments, name=own_name, scope=scope
-                )
+                pattern = "(?i)" * self.ignore_case + row["pattern"]
+                rule = Regex(pattern, row["label"], on, *arguments, name=own_name, scope=scope)
                 rule.require_fit("The rule")
                 if own_name in bound:
                     raise InputError(f"An earlier rule is called {own_name!r} too. Rename one.")
@@ -173,9 +173,9 @@ def regex(
     return Regex(pattern, label, on, *Arguments.checked(order, head_type, tail_type), name=name)
 
 
-def rules(source: Any, *, name: str | None = None) -> Rules:
+def rules(source: Any, *, ignore_case: bool = False, name: str | None = None) -> Rules:
     """One `regex` for each row of a path or DataFrame with `name`, `on`, `pattern` and `label`.
 
     For pairs it may have `order`, `head_type` and `tail_type` too.
     """
-    return Rules(source, name=name)
+    return Rules(source, ignore_case, name=name)
