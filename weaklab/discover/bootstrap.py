@@ -16,6 +16,7 @@ from weaklab.core.errors import InputError
 from weaklab.core.labels import all_of, are_rivals, one_of
 from weaklab.core.wording import counted
 from weaklab.discover.bootstrap_contexts import ITEM_COLUMNS, item_hashes, items_of
+from weaklab.features.encoder import load_encoder
 from weaklab.functions.base import LabelingFunction, Pass
 from weaklab.functions.examples import read_examples
 from weaklab.functions.regex import Regex
@@ -34,7 +35,7 @@ class Bootstrap(LabelingFunction):
 
     source: Any
 
-    learns = True
+    learns = uses_encoder = True
 
     def fallback_name(self) -> str:
         return super().fallback_name() or "bootstrap"
@@ -63,7 +64,8 @@ class Bootstrap(LabelingFunction):
         competes = np.array([[are_rivals(a, b) for b in labels] for a in labels])
         row, label = positions_in(hashes, counts.items), self.seeds["label"].to_numpy()
         starts = [np.unique(row[(label == name) & (row >= 0)]) for name in labels]
-        classes = rounds.grow(counts, starts, competes)
+        encoder = load_encoder(self.scope.encoder) if self.scope.task == "mentions" else None
+        classes = rounds.grow(counts, starts, competes, encoder)
         chosen = rounds.best_patterns(counts, classes, competes)
         items, patterns = tabulate(corpus, counts, dict(zip(labels, classes, strict=True)), chosen)
         return {

@@ -23,6 +23,7 @@ ITEM_COLUMNS = {"mentions": ["name"], "pairs": list(ARGUMENTS)}
 MOST_COUNTS = 6_000_000  # distinct meetings of an item and a pattern that are held at once
 _WIDTHS = (1, 2, 3)  # tokens in a pattern
 _LONGEST_GAP = 8  # tokens between two arguments; what lies in a longer gap seldom relates them
+_LONGEST_LIST = 30
 _NUMBER = "0"  # stands for any number in a pattern's words
 
 
@@ -39,16 +40,20 @@ class Kind(NamedTuple):
 
 LEFT = Kind("left", False, True, 0)
 RIGHT = Kind("right", True, False, 1)
-HEAD_WORD = Kind("text", False, True, 2, 1.5)  # Hudson *River*
-HEAD_PHRASE = Kind("text", True, False, 2, 1.5)  # *University of* Utah
-FIRST_WORD = Kind("text", True, False, 2, 0.75)  # *Lake* Erie, but also *National* Gallery
+HEAD_WORD = Kind("text", False, True, 2)  # Hudson *River*
+HEAD_PHRASE = Kind("text", True, False, 2)  # *University of* Utah
+FIRST_WORD = Kind("text", True, False, 2, 0.5)  # *Lake* Erie, but also *National* Gallery
 GAP = Kind("between", True, True, 0)
 # As rules these would also match across gaps of any length.
 GAP_OPENING = Kind("between", True, False, 0, makes_rules=False)
 GAP_CLOSING = Kind("between", False, True, 0, makes_rules=False)
 HEAD = Kind("head", False, True, 1, makes_rules=False)
 TAIL = Kind("tail", False, True, 2, makes_rules=False)
-KINDS = (LEFT, RIGHT, HEAD_WORD, HEAD_PHRASE, FIRST_WORD, GAP, GAP_OPENING, GAP_CLOSING, HEAD, TAIL)
+LISTED_WITH = Kind("sentence", False, False, 3, 0.5, makes_rules=False)  # another name, not words
+KINDS = (
+    *(LEFT, RIGHT, HEAD_WORD, HEAD_PHRASE, FIRST_WORD, LISTED_WITH),
+    *(GAP, GAP_OPENING, GAP_CLOSING, HEAD, TAIL),
+)
 
 # The candidates that have a pattern of this kind, and the tokens that it covers in each.
 _Window = tuple[Kind, Array, Array, Array]
@@ -60,6 +65,7 @@ class Counts:
 
     matrix: csr_array
     items: pl.Series
+    names: pl.DataFrame  # the items' `ITEM_COLUMNS`
     patterns: pl.Series
     kinds: Array  # of each pattern, as a place in `KINDS`
     has_seed: Array  # for each seed, whether it is ever a candidate
@@ -80,26 +86,35 @@ def item_hashes(items: pl.DataFrame) -> pl.Series:
 
 
 def count(corpus: Iterable[Candidates], seeds: pl.Series) -> Counts:
-    """`seeds` are hashes. A pattern needs three items: two to teach it, and one to be found."""
+    """`seeds` are hashes. A pattern needs two items: one to teach it, and one to be found."""
     from scipy.sparse import csr_array
 
     schema = {"item": pl.UInt64, "pattern": pl.UInt64, "kind": pl.UInt8, "count": pl.UInt32}
     table, has_seed = pl.DataFrame(schema=schema), np.zeros(len(seeds), bool)
+    names = [pl.DataFrame(schema={"hash": pl.UInt64})]
     for candidates in filter(len, corpus):
-        found, item = _patterns_of(candidates), _full_items(candidates, seeds)
+        spelled, found = items_of(candidates), _patterns_of(candidates)
+        spelled = spelled.with_columns(hash=(item := item_hashes(spelled)))
         has_seed |= seeds.is_in(item.implode()).to_numpy()
+        if candidates.task == "mentions":
+            item = _full_names(spelled, candidates.doc, seeds)
+            found = pl.concat([found, _list_mates(candidates, item)], how="diagonal")
         item = item.gather(found["row"])
         part = found.select(item=item, pattern="hash", kind="kind", count=pl.lit(1, pl.UInt32))
         table = pl.concat([table, _summed(part)])
+        names.append(_first_of_each(spelled, item))
         if len(table) > MOST_COUNTS:
             table = _best_attested(_summed(table), seeds)
-    table = _summed(table).filter(pl.len().over("pattern") >= 3)
+            names = [_first_of_each(pl.concat(names, how="diagonal"), table["item"])]
+    table = _summed(table).filter(pl.len().over("pattern") >= 2)
     (row, items), (column, patterns) = factorise(table["item"]), factorise(table["pattern"])
     kinds = np.zeros(len(patterns), np.uint8)
     kinds[column] = table["kind"].to_numpy()
     cells = table["count"].to_numpy().astype(np.float32), (row, column)
+    spelled = pl.concat(names, how="diagonal").unique("hash", keep="first")
+    spelled = spelled[positions_in(items, spelled["hash"])].drop("hash")
     matrix = csr_array(cells, (len(items), len(patterns)))
-    return Counts(matrix, items, patterns, kinds, has_seed)
+    return Counts(matrix, items, spelled, patterns, kinds, has_seed)
 
 
 def _summed(table: pl.DataFrame) -> pl.DataFrame:
@@ -114,28 +129,19 @@ def _best_attested(table: pl.DataFrame, seeds: pl.Series) -> pl.DataFrame:
     return table.filter((rank <= MOST_COUNTS // 2) | pl.col("item").is_in(seeds.implode()))
 
 
-def spell_out(
-    corpus: Iterable[Candidates], items: pl.Series, patterns: pl.Series
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Find what these hashes stand for: a table of items and one of rules, each with `hash`."""
-    found_items, found_patterns = [], []
+def spell_out(corpus: Iterable[Candidates], patterns: pl.Series) -> pl.DataFrame:
+    """Find the rules that these hashes stand for, each with its `hash` and `words`."""
+    found = []
     for candidates in filter(len, corpus):
-        spelled = items_of(candidates)
-        spelled = spelled.with_columns(hash=item_hashes(spelled))
-        found_items.append(_first_of_each(spelled, items))
-        items = items.filter(~items.is_in(found_items[-1]["hash"].implode()))
-        if len(patterns) or not found_patterns:
-            found_patterns.append(_first_of_each(_patterns_of(candidates), patterns))
-            patterns = patterns.filter(~patterns.is_in(found_patterns[-1]["hash"].implode()))
-        if not len(items) and not len(patterns):
+        found.append(_first_of_each(_patterns_of(candidates), patterns))
+        if not len(patterns := patterns.filter(~patterns.is_in(found[-1]["hash"].implode()))):
             break
-    rules = pl.concat(found_patterns)
+    rules = pl.concat(found)
     places = [(KINDS[kind], words) for kind, words in rules.select("kind", "words").iter_rows()]
-    rules = rules.drop("row", "kind").with_columns(
+    return rules.drop("row", "kind").with_columns(
         on=pl.Series([kind.on for kind, _ in places], dtype=pl.String),
         pattern=pl.Series([as_regex(*place) for place in places], dtype=pl.String),
     )
-    return pl.concat(found_items), rules
 
 
 def _first_of_each(table: pl.DataFrame, hashes: pl.Series) -> pl.DataFrame:
@@ -191,6 +197,22 @@ def _around_names(candidates: Candidates) -> Iterator[_Window]:
     yield FIRST_WORD, (stop - first > 1) & ~is_linked, first, first + 1
 
 
+def _list_mates(candidates: Candidates, items: pl.Series) -> pl.DataFrame:
+    """In "Ghana, Togo and Benin", each name is a pattern of all three. "Lyon, France" is no list."""
+    ends = candidates.end[:-1]
+    gaps = candidates.shard.text.slices(ends, np.clip(candidates.start[1:], ends, ends + 12))
+    gap = pl.col("gap").str
+    joins = gap.contains(r"^(\s?,|(\s?,)?\s(and|or))\s(the\s)?$")
+    table = pl.DataFrame({"gap": pl.concat([pl.Series([""]), gaps]), "hash": items})
+    table = table.with_row_index("row").with_columns(list=(~joins).cum_sum())
+    is_list = (joins & gap.contains("and|or")).any().over("list")
+    table = table.filter(is_list & (pl.len().over("list") <= _LONGEST_LIST))
+    mates = table.select("list", pl.col("row").cast(pl.Int64)).join(
+        table.select("list", "hash"), on="list", maintain_order="left_right"
+    )
+    return mates.select("row", "hash", kind=pl.lit(KINDS.index(LISTED_WITH), pl.UInt8))
+
+
 def _around_pairs(pairs: Candidates) -> Iterator[_Window]:
     low, high = pairs.bounds("between")
     first, stop = pairs.shard.token_range(low, high)
@@ -205,20 +227,16 @@ def _around_pairs(pairs: Candidates) -> Iterator[_Window]:
         yield kind, is_near, end - 1, end
 
 
-def _full_items(candidates: Candidates, seeds: pl.Series) -> pl.Series:
-    """Each candidate's item, where "Einstein" is the "Albert Einstein" that its document named first.
+def _full_names(names: pl.DataFrame, doc: Array, seeds: pl.Series) -> pl.Series:
+    """Each name's hash, where "Einstein" is the "Albert Einstein" that its document named first.
 
     That gives a rare name the contexts of its short form, and keeps surnames from being learnt.
     """
-    items = items_of(candidates)
-    own = item_hashes(items)
-    if candidates.task == "pairs":
-        return own
-    table = items.with_columns(item=own, doc=candidates.doc).with_row_index("at")
+    table = names.with_columns(doc=doc).with_row_index("at")
     surname = pl.col("name").str.extract(r"^(?:\p{Lu}\S*\s){1,2}(\S+)$")
-    full = table.select("doc", name=surname, full="item", named_at="at").drop_nulls()
+    full = table.select("doc", name=surname, full="hash", named_at="at").drop_nulls()
     full = full.unique(["doc", "name"], keep="first")
     table = table.join(full, on=["doc", "name"], how="left", maintain_order="left")
     is_short = pl.col("named_at") < pl.col("at").min().over("doc", "name")
-    is_short &= ~pl.col("item").is_in(seeds.implode())
-    return table.select(pl.when(is_short).then("full").otherwise("item")).to_series()
+    is_short &= ~pl.col("hash").is_in(seeds.implode())
+    return table.select(pl.when(is_short).then("full").otherwise("hash")).to_series()

@@ -33,14 +33,14 @@ def tabulate(
     chosen: list[dict[str, Array]],
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The new items in the order of their admission, and the patterns with the best first."""
-    schema = {"hash": pl.UInt64, "label": pl.String, "round": pl.Int64, "score": pl.Float64}
+    schema = {"row": pl.Int64, "label": pl.String, "round": pl.Int64, "score": pl.Float64}
     rows = [
         (item, label, number, round(score, 3))
         for label, group in classes.items()
         for number, (batch, scores) in enumerate(
             zip(group.batches[1:], group.scores, strict=True), 1
         )
-        for item, score in zip(counts.items.gather(batch), scores.tolist(), strict=True)
+        for item, score in zip(batch.tolist(), scores.tolist(), strict=True)
     ]
     items = pl.DataFrame(rows, schema, orient="row")
     patterns = pl.concat(
@@ -49,9 +49,8 @@ def tabulate(
         )
         for label, best in zip(classes, chosen, strict=True)
     )
-    spellings, rules = spell_out(corpus, items["hash"], patterns["hash"])
-    items = spellings.join(items, on="hash", maintain_order="right").drop("hash")
-    patterns = rules.join(patterns, on="hash", maintain_order="right")
+    items = counts.names[items["row"]].hstack(items.drop("row"))
+    patterns = spell_out(corpus, patterns["hash"]).join(patterns, on="hash", maintain_order="right")
     return items, _without_special_cases(patterns).drop("hash", "words")
 
 

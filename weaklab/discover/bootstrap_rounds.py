@@ -1,30 +1,24 @@
-"""Growing classes from their seeds: members weigh patterns, and patterns admit members.
-
-An item is a vector of its patterns, each weighted by pointwise mutual information. A class's
-*profile* is the mean of its members, less what rival classes and the whole corpus share with it.
-An item's score is its agreement with a profile, and counts for more when it comes from several
-views, since any one pattern also holds strangers.
-"""
+"""Growing classes from their seeds: members weigh patterns, and patterns admit members."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from weaklab.core.arrays import Array
 from weaklab.discover.bootstrap_contexts import KINDS, Counts
+from weaklab.discover.bootstrap_scores import NameSpace, PatternSpace
+from weaklab.features.encoder import Encoder
 
-_MOST_ROUNDS = 30
+_MOST_ROUNDS = 20
 _GROWTH, _SMALLEST_QUOTA = 0.4, 5  # a round may admit this share of a class, or this many
-_TRICKLE = 0.05  # a round that adds a smaller share is the last
-_ANCHORING = 0.7  # how fast later members lose their say
-_RARITY = 20  # an item with few patterns counts as if it had this many typical items' more
-_BACKGROUND = 3  # what the corpus at large weighs as a rival
-_LEAD = 1.3  # an item's score must be this many times that for any rival
-_LOWEST_SCORE, _SHARE_OF_SEEDS = 0.07, 0.25  # it must reach this, and this share of a seed's score
+_TRICKLE = 0.03  # a round that adds a smaller share is the last
+_LEAD = 1.4  # an item's score must be this many times that for any rival
+_SHARE, _EARLY_ROUNDS = 0.36, 2  # and this share of the median of the early rounds
 _DRIFT = 2 / 3  # a round that leaves held-out seeds with less of their best score is undone
+_SEEDS_HELD_OUT = 10
+_SHORTLIST = 600  # items a class that the encoder sees in a round, or twice the quota
 
 _RULE_SUPPORT, _RULE_PRECISION, _RULE_SHARE = 3, 0.9, 0.5
 _MOST_RULES = 100
@@ -45,99 +39,83 @@ class Class:
 
     @property
     def say(self) -> Array:
-        """Each member's weight in the profile. They add up to one."""
+        """Each member's weight. Later ones count for less, which anchors a class to its seeds."""
         sizes = np.array([len(batch) for batch in self.batches])
-        say = np.repeat(np.maximum(np.cumsum(sizes), 1.0) ** -_ANCHORING, sizes)
+        say = np.repeat(1 / np.maximum(np.cumsum(sizes), 1), sizes)
         return (say / (say.sum() or 1)).astype(np.float32)
 
+    @property
+    def quota(self) -> int:
+        return max(_SMALLEST_QUOTA, int(_GROWTH * len(self.members)))
 
-class _Space:
-    """The items as vectors."""
+    def judge(self, agreement: float) -> None:
+        """Undo the last round if it took the class away from its seeds."""
+        if agreement < _DRIFT * self.best_agreement:
+            del self.batches[-1], self.scores[-1]
+            self.stop = "it drifted from its seeds"
+        self.best_agreement = max(self.best_agreement, agreement)
 
-    def __init__(self, counts: Counts) -> None:
-        cells = counts.matrix.tocoo()
-        strength = np.log2(1 + cells.data)
-        of_item, of_pattern = np.bincount(cells.row, strength), np.bincount(cells.col, strength)
-        chance = of_pattern**0.75 / (of_pattern**0.75).sum()  # flattened, or rare patterns rule
-        values = np.log(strength / of_item[cells.row] / chance[cells.col]).clip(0)
-        values *= np.array([kind.weight for kind in KINDS])[counts.kinds[cells.col]]
-        squares = np.bincount(cells.row, values**2)
-        values /= np.sqrt(squares + _RARITY * np.median(squares) + 1e-12)[cells.row]
-        self.vectors = csr_array((values.astype(np.float32), cells.coords), cells.shape)
-        self.background = _BACKGROUND * self.vectors.mean(axis=0) + 1e-12
-        view = np.array([kind.view for kind in KINDS])[counts.kinds]
-        self._columns = [np.flatnonzero(view == number) for number in np.unique(view)]
-        self._views = [self.vectors[:, columns] for columns in self._columns]
-
-    def mean(self, members: Array, say: Array) -> Array:
-        """Over the patterns that two members share, if there are two."""
-        vectors = self.vectors[members]
-        support = np.bincount(vectors.indices, minlength=vectors.shape[1])
-        return (say @ vectors) * (support >= min(len(members), 2))
-
-    def profile(self, mean: Array, rivals: Array) -> Array:
-        own = mean * mean / (mean + rivals + self.background)
-        return own / (np.linalg.norm(own) or 1)
-
-    def scores(self, profile: Array, rows: Array | None = None) -> Array:
-        views = self._views if rows is None else [view[rows] for view in self._views]
-        parts = (view @ profile[at] for view, at in zip(views, self._columns, strict=True))
-        return sum(map(np.sqrt, parts)) ** 2
-
-    def agreement(self, group: Class, rivals: Array) -> float:
-        """The mean score of a seed under the profile of all other members."""
-        members, say, scores = group.members, group.say, []
-        for seed in range(min(len(group.batches[0]), 10)):
-            mean = self.mean(np.delete(members, seed), np.delete(say, seed))
-            scores.append(self.scores(self.profile(mean, rivals), members[[seed]])[0])
-        return float(np.mean(scores))
+    def admit(self, rows: Array, own: Array, others: Array) -> None:
+        """Take the best of `rows`, which score `own` here and at most `others` for a rival."""
+        early = np.concatenate(self.scores[:_EARLY_ROUNDS] or [[0]])
+        fit = np.flatnonzero((own > _SHARE * np.median(early)) & (own > _LEAD * others))
+        best = fit[np.argsort(others[fit] - own[fit], kind="stable")[: self.quota]]
+        if len(best) < _TRICKLE * len(self.members):
+            self.stop = "nothing else fits"
+        else:
+            self.batches.append(rows[best])
+            self.scores.append(own[best])
 
 
-def grow(counts: Counts, seeds: list[Array], competes: Array) -> list[Class]:
+def grow(
+    counts: Counts, seeds: list[Array], competes: Array, encoder: Encoder | None = None
+) -> list[Class]:
     """`competes[j, k]` says whether two classes exclude each other."""
     classes = [Class([rows], stop=None if len(rows) else "no seed has patterns") for rows in seeds]
     if all(group.stop for group in classes):
         return classes
-    space = _Space(counts)
-    for _ in range(_MOST_ROUNDS):
-        means = np.stack([space.mean(group.members, group.say) for group in classes])
+    patterns, names = PatternSpace(counts), encoder and NameSpace(counts.names["name"], encoder)
+    # The last pass only judges the last round.
+    for number in range(_MOST_ROUNDS + 1):
+        means = np.stack([patterns.mean(group.members, group.say) for group in classes])
         rivals = competes.astype(np.float32) @ means
-        scores = np.stack(
-            [space.scores(space.profile(*p)) for p in zip(means, rivals, strict=True)]
-        )
-        is_free = np.ones(scores.shape[1], bool)
-        is_free[np.concatenate([group.members for group in classes])] = False
-        winner = scores.argmax(axis=0)
-        for number, group in enumerate(classes):
+        for group, theirs in zip(classes, rivals, strict=True):
             if not group.stop:
-                rows = np.flatnonzero(is_free & (winner == number))
-                others = scores[:, rows][competes[number]].max(axis=0, initial=0)
-                agreement = space.agreement(group, rivals[number])
-                _advance(group, agreement, rows, scores[number, rows], others)
-        if all(group.stop for group in classes):
+                group.judge(_agreement(patterns, group, theirs))
+        if number == _MOST_ROUNDS or all(group.stop for group in classes):
             break
+        scores = np.stack(list(map(patterns.scores, means, rivals)))
+        scores[:, np.concatenate([group.members for group in classes])] = 0
+        rows = _shortlist(scores, classes)
+        scores = scores[:, rows]
+        if names:
+            scores = names.weigh(scores, rows, [(group.members, group.say) for group in classes])
+        winner = scores.argmax(axis=0)
+        for k, group in enumerate(classes):
+            if not group.stop:
+                won = scores[:, winner == k]
+                group.admit(rows[winner == k], won[k], won[competes[k]].max(axis=0, initial=0))
     for group in classes:
         group.stop = group.stop or "the last round was reached"
     return classes
 
 
-def _advance(group: Class, agreement: float, rows: Array, own: Array, others: Array) -> None:
-    """Judge the last round, and admit the best of `rows`, which score `own` here."""
-    size = len(group.members)
-    if agreement < _DRIFT * group.best_agreement and group.scores:
-        del group.batches[-1], group.scores[-1]
-        group.stop = "it drifted from its seeds"
-        return
-    group.best_agreement = max(group.best_agreement, agreement)
-    floor = max(_LOWEST_SCORE, _SHARE_OF_SEEDS * agreement)
-    fit = np.flatnonzero((own >= floor) & (own > _LEAD * others))
-    quota = max(_SMALLEST_QUOTA, int(_GROWTH * size))
-    best = fit[np.argsort(others[fit] - own[fit], kind="stable")[:quota]]
-    if len(best) < _TRICKLE * size:
-        group.stop = "nothing else fits"
-    else:
-        group.batches.append(rows[best])
-        group.scores.append(own[best])
+def _agreement(patterns: PatternSpace, group: Class, rivals: Array) -> float:
+    """The mean score of a seed as all the other members see it."""
+    members, say, scores = group.members, group.say, []
+    for seed in range(min(len(group.batches[0]), _SEEDS_HELD_OUT)):
+        mean = patterns.mean(np.delete(members, seed), np.delete(say, seed))
+        scores.append(patterns.scores(mean, rivals, members[[seed]])[0])
+    return float(np.mean(scores))
+
+
+def _shortlist(scores: Array, classes: list[Class]) -> Array:
+    """The items whose patterns suit a growing class best."""
+    chosen = []
+    for own, group in zip(scores, classes, strict=True):
+        rows, size = np.flatnonzero(own), 0 if group.stop else max(_SHORTLIST, 2 * group.quota)
+        chosen.append(rows[np.argpartition(-own[rows], size)[:size]] if len(rows) > size else rows)
+    return np.unique(np.concatenate(chosen))
 
 
 def best_patterns(counts: Counts, classes: list[Class], competes: Array) -> list[dict[str, Array]]:
