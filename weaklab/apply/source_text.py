@@ -35,6 +35,7 @@ _CONSTRUCTORS = {
     "SimilarTo": "similar_to",
     "ModelVotes": "model_votes",
     "Prompt": "prompt",
+    "RelationPhrases": "relation_phrases",
     "DependencyPattern": "dependency_pattern",
 }
 

@@ -25,19 +25,23 @@ from weaklab.functions.dependency_patterns import pairs_holding
 
 @dataclass(eq=False, repr=False)
 class RelationPhrases(LabelingFunction):
-    """The head is the subject of the `forward` phrases, and the object of the `backward` ones."""
+    """`group` has `phrases`, `inverses` and `object_kind`."""
 
-    forward: list[str]
-    backward: list[str]
-    object_kind: str | None
+    group: dict[str, Any]
     label: str
-    arguments: Arguments
+    head: str = "subject"
+    head_type: str | None = None
+    tail_type: str | None = None
 
     shares_pass = True
     releases_gil = False
 
+    @property
+    def arguments(self) -> Arguments:
+        return Arguments.checked(None, self.head_type, self.tail_type)
+
     def fallback_name(self) -> str:
-        return group_name((self.forward or self.backward)[0], self.object_kind)
+        return group_name(self.group["phrases"][0], self.group["object_kind"])
 
     def prepare(self) -> None:
         require_pairs(self.scope, self.name)
@@ -51,9 +55,10 @@ class RelationPhrases(LabelingFunction):
         )
         listeners = defaultdict(list)
         for number, function in enumerate(functions):
-            for step, wordings in ((1, function.forward), (-1, function.backward)):
-                for wording in wordings:
-                    listeners[wording].append((number, step, function.object_kind))
+            group, forward = function.group, 1 if function.head == "subject" else -1
+            for step, column in ((forward, "phrases"), (-forward, "inverses")):
+                for wording in group[column]:
+                    listeners[wording].append((number, step, group["object_kind"]))
 
         def vote(pairs: Pairs) -> pl.DataFrame:
             if len(pairs) and not pairs.shard.is_parsed:
@@ -98,13 +103,12 @@ def relation_phrases(
     """
     if head not in ("subject", "object"):
         raise InputError(f'head cannot be {head!r}. Write "subject" or "object".')
-    group = _group(phrases)
-    sides = [_wordings(group.get(column, ())) for column in ("phrases", "inverses")]
-    if not sides[0]:
+    given = _group(phrases)
+    sides = {column: _wordings(given.get(column, ())) for column in ("phrases", "inverses")}
+    if not sides["phrases"]:
         raise InputError("relation_phrases has no phrases. Give some, or a row of relation_groups.")
-    forward, backward = sides if head == "subject" else sides[::-1]
-    arguments = Arguments.checked(None, head_type, tail_type)
-    return RelationPhrases(forward, backward, group.get("object_kind"), label, arguments, name=name)
+    group = {**sides, "object_kind": given.get("object_kind")}
+    return RelationPhrases(group, label, head, head_type, tail_type, name=name)
 
 
 def _group(given: Any) -> Mapping[str, Any]:
