@@ -45,6 +45,7 @@ def test_across_documents_a_surname_follows_its_own_document():
     one, other = ["Marie Curie:PER", "Curie:PER"], ["Pierre Curie:PER", "Curie:PER"]
     found = wl.resolve(mentions(one, other, ["Marie Curie:PER"]))
     assert found.rows["cluster"].tolist() == [0, 0, 1, 1, 0]
+    assert found.rows.loc[3, ["doc_id", "start", "name"]].tolist() == ["d1", 100, "Pierre Curie"]
     assert found.records["name"].tolist() == ["Marie Curie", "Pierre Curie"]
 
 

@@ -94,6 +94,7 @@ def resolve(
             if gold is not None:
                 raise InputError("Gold serves tables of records, not mentions. Leave it out.")
             clusters, records, layout = _of_mentions(sources, entries)
+            rows = rows.hstack(pl.concat(map(_places, sources)))
         else:
             known = np.full(len(rows), -1) if gold is None else inputs.read_gold(gold, rows)
             clusters, records, layout = _of_records(sources, known, entries)
@@ -186,16 +187,20 @@ def _linked(mentions: pl.DataFrame, entries: pl.DataFrame | None) -> pl.DataFram
     return resolved.with_columns(pl.col("link").replace(entries["name"], entries["entry"]))
 
 
+def _places(source: Source) -> pl.DataFrame:
+    source.table.require(*_MENTION)
+    return source.cells.select(_MENTION).with_columns(map(source.table.integers, ("start", "end")))
+
+
 def _of_mentions(
     sources: Sequence[Source], entries: pl.DataFrame | None
 ) -> tuple[Array, pl.DataFrame, pl.DataFrame]:
     parts, layout = [], []
     for source in sources:
-        table, cells = source.table, source.cells
-        table.require(*_MENTION)
+        cells = source.cells
         found = match_columns(cells.columns, {"type": ["label"]})
         types = cells[found["type"]] if found else pl.lit(None, pl.String)
-        parts.append(cells.select("doc_id", "text", start=table.integers("start"), type=types))
+        parts.append(_places(source).with_columns(type=types))
         used = {"text": "name"} | dict.fromkeys(found.values(), "type")
         layout += [(source.name, column, name, True) for column, name in used.items()]
     mentions = _linked(pl.concat(parts), entries)

@@ -17,6 +17,7 @@ from weaklab.graph.resolution.partition import FORBIDDEN, Links, partition
 from weaklab.graph.resolution.words import Words
 
 _MOST_PAIRS = 5_000
+_OVERRULED = 0.6  # how much of the values' say goes to the rows, where there are many
 _ENOUGH = 0.5  # of the evidence, whose three kinds count up to 1 each
 
 
@@ -29,40 +30,43 @@ class ColumnMatcher:
         spelt = [" ".join(header_words(header)) for header in headers]
         names = cdist(spelt, spelt, scorer=fuzz.token_set_ratio) / 100
         self._overlap = self._value_overlap()
-        self._without_rows = self._overlap + 0.45 * np.clip(2 * names - 1, 0, 1)
+        self._headers = 0.45 * np.clip(2 * names - 1, 0, 1)
 
     def fields(self, matches: Pairs | None = None) -> Array:
         """Number the columns, with one number for those that hold the same thing.
 
         `matches` are pairs of rows from different tables that are taken for one entity.
         """
-        evidence = self._without_rows
+        evidence = self._overlap + self._headers
         if matches is not None and len(matches[0]):
-            evidence = evidence + self._row_agreement(matches)
+            # Rows know better: all dates look alike, but a birth is not a debut.
+            gain, rows = self._row_agreement(matches)
+            evidence += gain - _OVERRULED * self._overlap * rows / (rows + 10)
         one, other = np.nonzero(np.triu(self._overlap > 0, 1))
         scores = evidence[one, other, None] - _ENOUGH
         links = Links(len(evidence), one, other, scores, seats=[self._tables])
         return partition(links, links.weights(seats=FORBIDDEN))
 
     def _value_overlap(self) -> Array:
-        """The cosine of each two columns' vocabularies."""
+        """The cosine of each two columns' words: the mean of that of their rare words, which
+        tell the subject, and that of their frequent ones, which tell the format."""
         words = self._words
         _, column, word = words.cells.to_numpy().T
         shape = words.width, len(words.vocabulary)
-        profiles = csr_array((np.ones(len(word)), (column, word)), shape).sqrt() * words.rarity
-        products = (profiles @ profiles.T).toarray()
-        lengths = np.sqrt(np.maximum(products.diagonal(), 1e-9))
-        return products / np.outer(lengths, lengths)
+        counts = csr_array((np.ones(len(word)), (column, word)), shape)
+        return (_cosines(counts.sqrt() * words.rarity) + _cosines(counts)) / 2
 
-    def _row_agreement(self, matches: Pairs) -> Array:
-        """How much more each two columns agree in matching rows than in others."""
+    def _row_agreement(self, matches: Pairs) -> tuple[Array, Array]:
+        """How much more each two columns agree in matching rows than in others, and how many
+        such rows fill both."""
         left, right = (side[:: len(side) // _MOST_PAIRS + 1] for side in matches)
         strangers = np.random.default_rng(0).permutation(right)
-        chance = self._agreement(left, strangers) * (len(left) > 10)
-        gain = np.maximum(self._agreement(left, right) - chance, 0) / (1.1 - chance)
-        return np.maximum(gain, gain.T)
+        chance = self._agreement(left, strangers)[0] * (len(left) > 10)
+        agreement, rows = self._agreement(left, right)
+        gain = np.maximum(agreement - chance, 0) / (1.1 - chance)
+        return np.maximum(gain, gain.T), rows + rows.T
 
-    def _agreement(self, left: Array, right: Array) -> Array:
+    def _agreement(self, left: Array, right: Array) -> tuple[Array, Array]:
         """For each two columns, the mean share of their wording that these rows have in common."""
         words = self._words
         one, other = (
@@ -78,12 +82,19 @@ class ColumnMatcher:
         lengths = self._totals[records[0], a] + self._totals[records[1], b]
         sums = np.zeros((words.width, words.width))
         np.add.at(sums, (a, b), 2 * words.rarity[word] / lengths)
-        filled = np.sign(self._totals)
-        return sums / (filled[left].T @ filled[right] + 1)
+        rows = np.sign(self._totals[left]).T @ np.sign(self._totals[right])
+        return sums / (rows + 1), rows
+
+
+def _cosines(rows: csr_array) -> Array:
+    products = (rows @ rows.T).toarray()
+    lengths = np.sqrt(np.maximum(products.diagonal(), 1e-9))
+    return products / np.outer(lengths, lengths)
 
 
 def header_words(header: str) -> list[str]:
-    """
+    """Lower case, and parted where the case changes.
+
     >>> header_words("customerID"), header_words("Date_of_birth")
     (['customer', 'id'], ['date', 'of', 'birth'])
     """
