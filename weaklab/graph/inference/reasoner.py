@@ -52,7 +52,8 @@ class Reasoner:
         return self._predictors[method]
 
     def numbers(self, facts: pl.DataFrame) -> Array:
-        return np.column_stack([positions_in(facts[n], of) for n, of in self._columns.items()])
+        columns = [positions_in(facts[name], of) for name, of in self._columns.items()]
+        return np.column_stack(columns).astype(np.int64)
 
     def rules(self, relations: list[str] | None, n: int | None) -> pl.DataFrame:
         rules, names = self.predictor("rules"), self._columns["relation"]
