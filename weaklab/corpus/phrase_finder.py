@@ -30,7 +30,7 @@ class ContentWords:
     def __init__(self, shard: Shard) -> None:
         self.shard, (self._numbers, words) = shard, shard.vocabulary
         self._lower = words.str.to_lowercase()
-        self._opens = shard.tokens["opens_sentence"].to_numpy()
+        self.opens = shard.tokens["opens_sentence"].to_numpy()
         self._is_connector = shard.per_token(_WORD.is_in(list(CONNECTORS)))
         is_word = shard.per_token(_WORD.str.contains(r"[\p{L}\p{N}]")) & ~self._is_connector
         is_word &= ~shard.tokens["is_stop"].to_numpy()
@@ -42,7 +42,7 @@ class ContentWords:
 
     def _has_tag(self, tags: list[str] | None) -> Array:
         if "pos" not in self.shard.tokens.columns:
-            return np.zeros(len(self._opens), bool)
+            return np.zeros(len(self.opens), bool)
         pos = self.shard.tokens["pos"]
         return (pos.is_in(tags).fill_null(False) if tags else pos.is_not_null()).to_numpy()
 
@@ -51,9 +51,9 @@ class ContentWords:
 
     def sequences(self, size: int) -> tuple[Array, pl.Series]:
         """The first token and the words of everything of this size that could be a phrase."""
-        first = np.flatnonzero(self.is_content[: max(len(self._opens) - size + 1, 0)])
+        first = np.flatnonzero(self.is_content[: max(len(self.opens) - size + 1, 0)])
         first = first[self.is_content[first + size - 1]]
-        goes_on = (self.is_content | self._is_connector) & ~self._opens
+        goes_on = (self.is_content | self._is_connector) & ~self.opens
         for step in range(1, size):
             first = first[goes_on[first + step]]
         words = pl.DataFrame({str(step): self.words(first + step) for step in range(size)})
@@ -62,7 +62,7 @@ class ContentWords:
     @cached_property
     def runs(self) -> tuple[Array, Array]:
         """The stretches of content words, as ranges of tokens."""
-        goes_on = self.is_content & np.roll(self.is_content, 1) & ~self._opens
+        goes_on = self.is_content & np.roll(self.is_content, 1) & ~self.opens
         first = np.flatnonzero(self.is_content & ~goes_on)
         return first, np.flatnonzero(self.is_content & ~np.roll(goes_on, -1)) + 1
 
@@ -72,7 +72,7 @@ class ContentWords:
         first = self.runs[0]
         follows_word = self.shard.text.test("isalpha", self.shard.token_end[first - 1] - 1)
         before = self.words(first - 1)
-        tells = follows_word & ~self._opens[first] & ~before.is_in(["and", "or"]).to_numpy()
+        tells = follows_word & ~self.opens[first] & ~before.is_in(["and", "or"]).to_numpy()
         as_noun = before.is_in([*english.DETERMINERS, *english.NOUN_PREPOSITIONS]).to_numpy()
         return tells & as_noun, tells & ~as_noun
 
@@ -87,17 +87,22 @@ class PhraseFinder:
     def find(self, shard: Shard) -> pl.DataFrame:
         """The phrases, the words that they leave over, and short runs that may be rare phrases."""
         content = ContentWords(shard)
-        first, stop = map(np.concatenate, zip(*self._segments(content), content.runs, strict=True))
-        is_run = np.arange(len(first)) >= len(first) - len(content.runs[0])
+        first, stop = map(np.concatenate, zip(*self._segments(content), strict=True))
+        segment, token = expand_ranges(first, stop)
+        owner = np.bincount(token, segment)
+        begin, end = content.runs
+        is_rare = (owner[begin] != owner[end - 1]) & (end - begin <= _LONGEST_RARE_PHRASE)
+        first, stop = np.append(first, begin[is_rare]), np.append(stop, end[is_rare])
         is_known_non_noun = shard.per_token(
             _WORD.is_in(pl.Series(self.non_nouns, dtype=pl.String).implode())
         )
+        has_capital = shard.per_token(pl.col("word").str.contains(r"\p{Lu}"))
+        is_known_non_noun = is_known_non_noun & ~(has_capital & ~content.opens)
         is_number = shard.text.test("isdigit", shard.token_start)
         is_head = np.where(content.is_tagged, content.is_noun | is_number, ~is_known_non_noun)
         has_letter = np.append(0, np.cumsum(shard.per_token(_WORD.str.contains(r"\p{L}"))))
         keep = is_head[stop - 1] & (has_letter[stop] > has_letter[first])
-        keep &= ~is_run | (stop - first <= _LONGEST_RARE_PHRASE)
-        return token_spans(shard, first[keep], stop[keep]).unique(maintain_order=True)
+        return token_spans(shard, first[keep], stop[keep])
 
     def _segments(self, content: ContentWords) -> Iterator[tuple[Array, Array]]:
         """Of two phrases that overlap, the longer is taken, and then the better."""
