@@ -7,12 +7,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import polars as pl
-import psutil
 from applying import repeated_corpus
-from harness import data, scratch_project, seconds, show, wikitypes_functions
+from harness import data, measured, scratch_project, seconds, show, wikitypes_functions
 
 import weaklab as wl
 
@@ -77,8 +77,8 @@ def dictionary_beside_skweak() -> None:
 
 
 def ingest_to_export(corpus: Path, functions: str) -> dict[str, float]:
-    """Seconds for each command, and the most memory that a command and its workers held."""
-    figures, peak = {}, 0
+    """Seconds for each command, and the most memory that it, its workers and this script held."""
+    figures, peak = {}, 0.0
     with scratch_project(data(*LABELS), functions, encoder="none") as project:
         for words in [
             ["ingest", corpus],
@@ -87,22 +87,10 @@ def ingest_to_export(corpus: Path, functions: str) -> dict[str, float]:
             ["export", project.folder / "out.parquet"],
         ]:
             command = [sys.executable, "-m", "weaklab", "-C", project.folder, *words]
-            began, process = time.perf_counter(), psutil.Popen(command, stdout=subprocess.DEVNULL)
-            while process.poll() is None:
-                peak = max(peak, _memory(process))
-                time.sleep(0.1)
-            if process.returncode:
-                sys.exit(f"weaklab {words[0]} failed.")
-            figures[f"{words[0]}, s"] = time.perf_counter() - began
+            took, held = measured(partial(subprocess.run, command, check=True, capture_output=True))
+            figures[f"{words[0]}, s"], peak = took, max(peak, held)
         candidates = wl.Project(project.folder).status().candidates
-    return {"candidates": candidates, **figures, "all, s": sum(figures.values()), "GB": peak / 1e9}
-
-
-def _memory(process: psutil.Process) -> int:
-    try:
-        return sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
-    except psutil.NoSuchProcess:
-        return 0
+    return {"candidates": candidates, **figures, "all, s": sum(figures.values()), "GB": peak}
 
 
 def growth() -> None:

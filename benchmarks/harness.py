@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import psutil
 
 import weaklab as wl
 
@@ -51,6 +53,27 @@ def seconds(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
+
+
+def measured(work: Callable[[], object]) -> tuple[float, float]:
+    """Seconds, and the most gigabytes that this process and those below it held meanwhile."""
+    process, is_done, held = psutil.Process(), threading.Event(), [0]
+
+    def watch() -> None:
+        while True:
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                held.append(sum(each.memory_info().rss for each in family))
+            if is_done.wait(0.1):
+                return
+
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    try:
+        took = seconds(work)
+    finally:
+        is_done.set()
+    watcher.join()
+    return took, max(held) / 1e9
 
 
 def show(title: str, rows: list[dict[str, Any]]) -> None:
