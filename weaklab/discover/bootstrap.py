@@ -59,7 +59,7 @@ class Bootstrap(LabelingFunction):
         counts = count(corpus, hashes)
         absent = [_spoken(*seed[:-1]) for seed in self.seeds.filter(~counts.has_seed).iter_rows()]
         if not counts.has_seed.any():
-            raise InputError(f"{self.name} has nothing to start from: {self._absence(absent)}")
+            raise InputError(f"{self.name} has nothing to start from: {absence(absent)}")
         labels = self.seeds["label"].unique().sort().to_list()
         competes = np.array([[are_rivals(a, b) for b in labels] for a in labels])
         row, label = positions_in(hashes, counts.items), self.seeds["label"].to_numpy()
@@ -82,14 +82,7 @@ class Bootstrap(LabelingFunction):
         notes = [f"found {counted(len(found), noun)} and {patterns}."]
         if barren := sorted(self.learnt["stops"].keys() - {*found}):
             notes.append(f"found nothing for {', '.join(barren)}. Add seeds that occur often.")
-        return notes + ([self._absence(absent)] if (absent := self.learnt["absent"]) else [])
-
-    def _absence(self, seeds: list[str]) -> str:
-        more = f" and {len(seeds) - _NAMED_AT_MOST:,} more" * (len(seeds) > _NAMED_AT_MOST)
-        return (
-            f"no candidate is {', '.join(seeds[:_NAMED_AT_MOST])}{more}. Spell each seed as the "
-            "text does, and see that a finder proposes it."
-        )
+        return notes + ([absence(absent)] if (absent := self.learnt["absent"]) else [])
 
     def run(self, candidates: Candidates) -> pl.DataFrame:
         """A known item gets its label, and any other that of its patterns, if they agree."""
@@ -124,6 +117,14 @@ class Bootstrap(LabelingFunction):
             for row in rows
         ]
         return Regex.compile(rules) if rules else None
+
+
+def absence(seeds: list[str]) -> str:
+    more = f" and {len(seeds) - _NAMED_AT_MOST:,} more" * (len(seeds) > _NAMED_AT_MOST)
+    return (
+        f"no candidate is {', '.join(seeds[:_NAMED_AT_MOST])}{more}. Spell each seed as the "
+        "text does, and see that a finder proposes it."
+    )
 
 
 def _spoken(*names: str) -> str:

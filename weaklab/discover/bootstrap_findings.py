@@ -16,7 +16,7 @@ from weaklab.core.arrays import Array
 from weaklab.core.candidates import Candidates
 from weaklab.core.errors import InputError
 from weaklab.core.wording import counted
-from weaklab.discover.bootstrap import RULE_COLUMNS, Bootstrap
+from weaklab.discover.bootstrap import RULE_COLUMNS, Bootstrap, absence
 from weaklab.discover.bootstrap_contexts import Counts, spell_out
 from weaklab.export.table_file import TableFile
 
@@ -101,8 +101,9 @@ class Findings:
     def __repr__(self) -> str:
         learnt = self._function.learnt
         noun = "new fact" if self._function.scope.task == "pairs" else "new name"
-        return "\n".join(
+        lines = [
             f"{label}: {counted(learnt['items']['label'].count(label), noun)} and "
             f"{counted(learnt['patterns']['label'].count(label), 'pattern')}; stopped because {why}."
             for label, why in learnt["stops"].items()
-        )
+        ]
+        return "\n".join(lines + [f"But {absence(learnt['absent'])}"] * bool(learnt["absent"]))

@@ -14,10 +14,9 @@ from weaklab.features.encoder import Encoder
 _MOST_ROUNDS = 20
 _GROWTH, _SMALLEST_QUOTA = 0.4, 5  # a round may admit this share of a class, or this many
 _TRICKLE = 0.03  # a round that adds a smaller share is the last
-_LEAD = 1.4  # an item's score must be this many times that for any rival
-_SHARE, _EARLY_ROUNDS = 0.36, 2  # and this share of the median of the early rounds
-_DRIFT = 2 / 3  # a round that leaves held-out seeds with less of their best score is undone
-_SEEDS_HELD_OUT = 10
+_LEAD = 1.3  # an item's score must be this many times that for any rival
+_SHARE, _EARLY_ROUNDS = 0.47, 2  # and this share of the median of the early rounds
+_DRIFT = 0.15  # to the seeds alone, a round must be worth this share of the first
 _SHORTLIST = 600  # items a class that the encoder sees in a round, or twice the quota
 
 _RULE_SUPPORT, _RULE_PRECISION, _RULE_SHARE = 3, 0.9, 0.5
@@ -30,7 +29,6 @@ class Class:
 
     batches: list[Array]
     scores: list[Array] = field(default_factory=list)  # of the batches after the seeds
-    best_agreement: float = 0.0
     stop: str | None = None
 
     @property
@@ -48,20 +46,16 @@ class Class:
     def quota(self) -> int:
         return max(_SMALLEST_QUOTA, int(_GROWTH * len(self.members)))
 
-    def judge(self, agreement: float) -> None:
-        """Undo the last round if it took the class away from its seeds."""
-        if agreement < _DRIFT * self.best_agreement:
-            del self.batches[-1], self.scores[-1]
-            self.stop = "it drifted from its seeds"
-        self.best_agreement = max(self.best_agreement, agreement)
-
-    def admit(self, rows: Array, own: Array, others: Array) -> None:
-        """Take the best of `rows`, which score `own` here and at most `others` for a rival."""
+    def admit(self, rows: Array, own: Array, others: Array, by_seeds: Array) -> None:
+        """Take the best of `rows`, which score `own` here, at most `others` for a rival, and
+        `by_seeds` for a class of the seeds alone."""
         early = np.concatenate(self.scores[:_EARLY_ROUNDS] or [[0]])
         fit = np.flatnonzero((own > _SHARE * np.median(early)) & (own > _LEAD * others))
         best = fit[np.argsort(others[fit] - own[fit], kind="stable")[: self.quota]]
         if len(best) < _TRICKLE * len(self.members):
             self.stop = "nothing else fits"
+        elif self.scores and by_seeds[best].mean() < _DRIFT * self.scores[0].mean():
+            self.stop = "it began to drift from its seeds"
         else:
             self.batches.append(rows[best])
             self.scores.append(own[best])
@@ -75,38 +69,33 @@ def grow(
     if all(group.stop for group in classes):
         return classes
     patterns, names = PatternSpace(counts), encoder and NameSpace(counts.names["name"], encoder)
-    # The last pass only judges the last round.
-    for number in range(_MOST_ROUNDS + 1):
-        means = np.stack([patterns.mean(group.members, group.say) for group in classes])
-        rivals = competes.astype(np.float32) @ means
-        for group, theirs in zip(classes, rivals, strict=True):
-            if not group.stop:
-                group.judge(_agreement(patterns, group, theirs))
-        if number == _MOST_ROUNDS or all(group.stop for group in classes):
-            break
-        scores = np.stack(list(map(patterns.scores, means, rivals)))
+
+    def by_patterns(groups: list[Class]) -> Array:
+        means = np.stack([patterns.mean(group.members, group.say) for group in groups])
+        return np.stack(list(map(patterns.scores, means, competes.astype(np.float32) @ means)))
+
+    def weighed(scores: Array, rows: Array, groups: list[Class]) -> Array:
+        members = [(group.members, group.say) for group in groups]
+        return names.weigh(scores[:, rows], rows, members) if names else scores[:, rows]
+
+    origins = [Class([rows]) for rows in seeds]
+    original = by_patterns(origins)
+    for _ in range(_MOST_ROUNDS):
+        scores = by_patterns(classes)
         scores[:, np.concatenate([group.members for group in classes])] = 0
         rows = _shortlist(scores, classes)
-        scores = scores[:, rows]
-        if names:
-            scores = names.weigh(scores, rows, [(group.members, group.say) for group in classes])
+        scores, by_seeds = weighed(scores, rows, classes), weighed(original, rows, origins)
         winner = scores.argmax(axis=0)
         for k, group in enumerate(classes):
             if not group.stop:
-                won = scores[:, winner == k]
-                group.admit(rows[winner == k], won[k], won[competes[k]].max(axis=0, initial=0))
+                won = np.flatnonzero(winner == k)
+                others = scores[competes[k]].max(axis=0, initial=0)
+                group.admit(rows[won], scores[k, won], others[won], by_seeds[k, won])
+        if all(group.stop for group in classes):
+            break
     for group in classes:
         group.stop = group.stop or "the last round was reached"
     return classes
-
-
-def _agreement(patterns: PatternSpace, group: Class, rivals: Array) -> float:
-    """The mean score of a seed as all the other members see it."""
-    members, say, scores = group.members, group.say, []
-    for seed in range(min(len(group.batches[0]), _SEEDS_HELD_OUT)):
-        mean = patterns.mean(np.delete(members, seed), np.delete(say, seed))
-        scores.append(patterns.scores(mean, rivals, members[[seed]])[0])
-    return float(np.mean(scores))
 
 
 def _shortlist(scores: Array, classes: list[Class]) -> Array:

@@ -44,15 +44,14 @@ class PatternSpace:
         support = np.bincount(vectors.indices, minlength=vectors.shape[1])
         return (say @ vectors) * np.where(support > 1, 1, np.float32(_UNSHARED))
 
-    def scores(self, mean: Array, rivals: Array, rows: Array | None = None) -> Array:
+    def scores(self, mean: Array, rivals: Array) -> Array:
         """Agreement with a class's mean, less what rivals and the whole corpus share with it.
 
         It counts for more when it comes from several views, since any one also holds strangers.
         """
         profile = mean * mean / (mean + rivals + self._background)
         profile /= np.linalg.norm(profile) or 1
-        views = self._views if rows is None else [view[rows] for view in self._views]
-        parts = (view @ profile[at] for view, at in zip(views, self._columns, strict=True))
+        parts = (view @ profile[at] for view, at in zip(self._views, self._columns, strict=True))
         return sum(map(np.sqrt, parts)) ** 2
 
 
@@ -80,4 +79,4 @@ class NameSpace:
         centres = unit_rows(np.stack([say @ self._vectors(members) for members, say in classes]))
         cosines = centres @ self._vectors(rows).T
         # The root brings the product back to the spread of the patterns' scores.
-        return np.cbrt(scores * np.exp(_NAME_WEIGHT * cosines)) * (cosines >= _LOWEST_COSINE)
+        return (scores * np.exp(_NAME_WEIGHT * cosines)) ** 0.25 * (cosines >= _LOWEST_COSINE)
