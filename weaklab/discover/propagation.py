@@ -94,8 +94,9 @@ class Propagation(LabelingFunction):
         half = min(_MOST_MENTIONS, _MOST_CELLS // len(self.scope.hierarchy)) // 2
         rng, kept = np.random.default_rng(0), pl.DataFrame()
         for candidates in corpus:
-            drawn = {"seed": self._seeds(candidates), "lot": rng.random(len(candidates))}
-            kept = pl.concat([kept, links_of(candidates).with_columns(**drawn)], how="diagonal")
+            seed, lot = self._seeds(candidates), rng.random(len(candidates))
+            links = links_of(candidates).with_columns(seed=seed, lot=lot)
+            kept = pl.concat([kept, links], how="diagonal")
             kept = kept.filter(pl.col("lot").rank().over(pl.col("seed").is_null()) <= half)
         return kept.drop("lot")
 
