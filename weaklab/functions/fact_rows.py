@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -78,9 +79,16 @@ def read_facts(function: Facts) -> FactRows:
 
 def _tables(function: Facts) -> Iterator[Table]:
     for part in function.parts:
-        source = function.scope.locate(part)
+        source = of_tuples(part) if isinstance(part, list) else function.scope.locate(part)
         for file in require_files(source, SUFFIXES) if isinstance(source, Path) else [source]:
             yield read_table(file, FACT_COLUMNS, _TYPES, function.columns)
+
+
+def of_tuples(rows: list[Any]) -> pl.DataFrame:
+    if odd := [row for row in rows if not isinstance(row, tuple) or len(row) != len(FACT_COLUMNS)]:
+        raise InputError(f"{odd[0]!r} is no fact. Give a subject, a relation and an object.")
+    cells = [[None if cell is None else str(cell) for cell in row] for row in rows]
+    return pl.DataFrame(cells, dict.fromkeys(FACT_COLUMNS, pl.String), orient="row")
 
 
 def _one_label_a_row(facts: pl.DataFrame) -> pl.DataFrame:

@@ -42,7 +42,9 @@ class Facts(LabelingFunction):
 
     @property
     def parts(self) -> list[Any]:
-        return self.source if isinstance(self.source, list) else [self.source]
+        """Its tables. A list of tuples is one."""
+        is_several = isinstance(self.source, list) and tuple not in map(type, self.source[:1])
+        return self.source if is_several else [self.source]
 
     def prepare(self) -> None:
         _ = self.rows
@@ -101,7 +103,7 @@ def kb_facts(
     """Vote a table's relations on each pair of names that it lists, and `NONE` on the others.
 
     `source` has `head`, `relation` and `tail`, and perhaps `head_type` and `tail_type`: a
-    DataFrame, a file, a folder or a glob, or a list of them.
+    DataFrame, a list of triples, a file, a folder or a glob; or a list of those.
 
     A `symmetric` relation holds both ways.
     `inverse={"part_of": "has_part"}` makes each follow from the other, with head and tail swapped.

@@ -17,6 +17,7 @@ from weaklab.corpus.columns import Columns
 from weaklab.corpus.locations import require_files
 from weaklab.corpus.tables import Table, read_table
 from weaklab.denoise.evidence import PRONOUNS
+from weaklab.functions.fact_rows import of_tuples
 from weaklab.functions.facts import SUFFIXES
 
 ENDS = ("subject", "object")
@@ -87,16 +88,9 @@ def _tables(sources: Iterable[Any]) -> Iterator[Any]:
         elif not isinstance(source, list):
             yield source
         elif all(isinstance(row, tuple) for row in source):
-            yield _of_tuples(source)
+            yield of_tuples(source)
         else:
             yield from _tables(source)
-
-
-def _of_tuples(rows: list[tuple[Any, ...]]) -> pl.DataFrame:
-    if odd := [row for row in rows if len(row) != len(TRIPLE)]:
-        raise InputError(f"{odd[0]!r} is no fact. Give a subject, a relation and an object.")
-    cells = [[None if cell is None else str(cell) for cell in row] for row in rows]
-    return pl.DataFrame(cells, dict.fromkeys(TRIPLE, pl.String), orient="row")
 
 
 def _mention_table(source: Any) -> Table:
