@@ -77,17 +77,16 @@ def test_it_votes_and_its_saved_rules_vote_alike(make_project):
         findings.save_rules("r.tsv")
 
 
-def test_a_rival_takes_the_names_that_suit_it_better(make_project):
+def test_a_name_that_suits_a_rival_as_well_is_left_out(make_project):
     rng = random.Random(0)
-    cities, lands, others = (invented(20, rng) for _ in range(3))
-    texts = [f"We flew to {name} by night." for name in cities + lands]
-    texts += [f"The king of {name}" for name in lands]
-    texts += [f"A map of {name}" for name in cities]
-    texts += [f"We met {name} there." for name in others * 3]
+    cities, lands, both, others = (invented(12, rng) for _ in range(4))
+    texts = [f"Its mayor left {name}" for name in cities + both]
+    texts += [f"The king rules {name}" for name in lands + both]
+    texts += [f"We met {name} there" for name in others]
     project = make_project(texts, labels=["city", "land"])
     alone = found(project.bootstrapped(wl.bootstrap({"city": cities[:3]})))
     rivals = found(project.bootstrapped(wl.bootstrap({"city": cities[:3], "land": lands[:3]})))
-    assert alone["city"] & {*lands}
+    assert alone["city"] >= {*cities[3:], *both}
     assert rivals == {"city": {*cities[3:]}, "land": {*lands[3:]}}
 
 

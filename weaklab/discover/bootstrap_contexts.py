@@ -228,7 +228,7 @@ def _around_pairs(pairs: Candidates) -> Iterator[_Window]:
 
 
 def _full_names(names: pl.DataFrame, doc: Array, seeds: pl.Series) -> pl.Series:
-    """Each name's hash, where "Einstein" is the "Albert Einstein" that its document named first.
+    """Each name's hash, where "Curie" is the "Marie Curie" that its document named first.
 
     That gives a rare name the contexts of its short form, and keeps surnames from being learnt.
     """

@@ -103,7 +103,8 @@ class Findings:
         noun = "new fact" if self._function.scope.task == "pairs" else "new name"
         lines = [
             f"{label}: {counted(learnt['items']['label'].count(label), noun)} and "
-            f"{counted(learnt['patterns']['label'].count(label), 'pattern')}; stopped because {why}."
+            f"{counted(learnt['patterns']['label'].count(label), 'pattern')}; "
+            f"stopped because {why}."
             for label, why in learnt["stops"].items()
         ]
         return "\n".join(lines + [f"But {absence(learnt['absent'])}"] * bool(learnt["absent"]))

@@ -74,17 +74,17 @@ def grow(
         means = np.stack([patterns.mean(group.members, group.say) for group in groups])
         return np.stack(list(map(patterns.scores, means, competes.astype(np.float32) @ means)))
 
-    def weighed(scores: Array, rows: Array, groups: list[Class]) -> Array:
-        members = [(group.members, group.say) for group in groups]
-        return names.weigh(scores[:, rows], rows, members) if names else scores[:, rows]
-
     origins = [Class([rows]) for rows in seeds]
     original = by_patterns(origins)
     for _ in range(_MOST_ROUNDS):
         scores = by_patterns(classes)
         scores[:, np.concatenate([group.members for group in classes])] = 0
         rows = _shortlist(scores, classes)
-        scores, by_seeds = weighed(scores, rows, classes), weighed(original, rows, origins)
+        scores, by_seeds = scores[:, rows], original[:, rows]
+        if names:
+            # The seeds then judge names alone, since in a small corpus they have few patterns.
+            by_seeds = names.weigh(scores, rows, [(g.members, g.say) for g in origins])
+            scores = names.weigh(scores, rows, [(g.members, g.say) for g in classes])
         winner = scores.argmax(axis=0)
         for k, group in enumerate(classes):
             if not group.stop:
