@@ -58,6 +58,16 @@ def test_with_an_encoder_unknown_names_are_typed_only_on_request(make_project, e
     assert votes_on(project, "They flew to Ulm by night.") == ["/location/city"]
 
 
+def test_a_draft_can_be_saved(make_project):
+    project = make_project(TEXTS)
+    kb = wl.kb_lookup(KB, ignore_case=True, name="kb")
+    project.save(wl.propagate_types(kb, min_share=0.7, name="flow"))
+    assert "min_share=0.7" in (project.folder / "labeling_functions" / "flow.py").read_text()
+    project = wl.Project(project.folder)
+    project.apply()
+    assert votes_on(project, "They flew to Zed by night.") == ["/location/city"]
+
+
 def test_it_follows_the_file_of_its_dictionary(make_project):
     functions = "flow = wl.propagate_types(wl.kb_lookup('kb.csv', ignore_case=True))"
     project = make_project(TEXTS, functions)

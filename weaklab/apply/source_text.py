@@ -32,6 +32,7 @@ _CONSTRUCTORS = {
     "Facts": "kb_facts",
     "Template": "template",
     "Bootstrap": "bootstrap",
+    "Propagation": "propagate_types",
     "SimilarTo": "similar_to",
     "ModelVotes": "model_votes",
     "Prompt": "prompt",
@@ -74,6 +75,8 @@ class Literals:
             return self._call("re", "compile", self.of(value.pattern), *[repr(flags)] * bool(flags))
         if isinstance(value, PurePath):
             return self._call("pathlib", "Path", self.of(value.as_posix()))
+        if type(value).__name__ == "KnowledgeBase":
+            return built_in_call(value, str(value.name), self)
         return self._of_library(value)
 
     def _of_library(self, value: Any) -> str:

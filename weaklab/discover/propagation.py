@@ -30,8 +30,8 @@ class Propagation(LabelingFunction):
     """It learns the `labels` that seeds have, their `base` scores, and those of its `links`."""
 
     source: Any
-    min_share: float
-    unknown: bool | None
+    min_share: float = 0.8
+    unknown: bool | None = None
 
     learns = True
     uses_encoder = True  # whether there is one settles `unknown`
