@@ -60,6 +60,16 @@ def test_links_respect_types():
     assert links == ["Marie Curie", "Marie Curie", "", "Paris"]
 
 
+def test_a_projects_export(make_project, tmp_path):
+    functions = 'people = wl.regex(r"(Marie )?Curie|Bohr", "/person")'
+    project = make_project(["They saw Marie Curie and Bohr, and then Curie left."], functions)
+    project.apply()
+    project.fit()
+    project.export(tmp_path / "labels.parquet")
+    names = wl.resolve(tmp_path / "labels.parquet").rows["name"].tolist()
+    assert names == ["Marie Curie", "Bohr", "Marie Curie"]
+
+
 def test_a_mention_without_text_is_an_error():
     with pytest.raises(wl.WeaklabError, match="row 1 has no text"):
         wl.resolve(mentions(["Oslo", ""]))

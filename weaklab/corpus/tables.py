@@ -120,7 +120,10 @@ def read_table(
 
 
 def read_all_columns(source: Any) -> Table:
-    """Read a path or a DataFrame whose columns may be any, under their own names."""
+    """Read a path or a DataFrame whose columns may be any, under their own names.
+
+    A list of values reads as "a|b". Columns that are nested deeper are passed over.
+    """
     origin, unit = describe_source(source)
     frame = pl.concat(read_batches(source, [{}]), how="vertical_relaxed")
     # polars would take a name like "*" or "^a$" for a pattern.
@@ -128,7 +131,8 @@ def read_all_columns(source: Any) -> Table:
     header = [name for name in frame.columns if name != "#"]
     if isinstance(source, Path) and _is_guarded(source, header):
         frame = frame.with_columns(pl.col(pl.String).str.replace(_FORMULA_GUARD, "${1}"))
-    cells = [_as_text(_joined(frame[name]), origin) for name in header]
+    columns = [_joined(frame[name]) for name in header]
+    cells = [_as_text(column, origin) for column in columns if not column.dtype.is_nested()]
     return Table(pl.DataFrame([frame["#"], *cells]), origin, unit)
 
 

@@ -173,8 +173,8 @@ def _links(merged: pl.DataFrame, first: str, clusters: Array, entries: pl.DataFr
     types = merged[found["type"]] if "type" in found else None
     names = pl.DataFrame({"text": merged[found.get("name", first)], "cluster": clusters})
     names = names.with_columns(type=types, start=0).with_row_index("doc_id").drop_nulls("text")
-    links = _linked(names, entries).drop_nulls("link").group_by("cluster")
-    links = links.agg(pl.col("link").mode().min())
+    linked = _linked(names, entries).drop_nulls("link")
+    links = linked.group_by("cluster").agg(pl.col("link").mode().min())
     every = pl.DataFrame({"cluster": np.arange(clusters.max() + 1)})
     return every.join(links, on="cluster", how="left", maintain_order="left")["link"]
 
