@@ -79,7 +79,7 @@ def test_it_votes_and_its_saved_rules_vote_alike(make_project):
 
 def test_a_name_that_suits_a_rival_as_well_is_left_out(make_project):
     rng = random.Random(0)
-    cities, lands, both, others = (invented(12, rng) for _ in range(4))
+    cities, lands, both, others = (invented(size, rng) for size in (12, 12, 12, 200))
     texts = [f"Its mayor left {name}" for name in cities + both]
     texts += [f"The king rules {name}" for name in lands + both]
     texts += [f"We met {name} there" for name in others]

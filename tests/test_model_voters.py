@@ -57,17 +57,23 @@ def test_a_label_does_not_compete_with_its_parent(make_project, encoder):
 def test_pairs_are_compared_by_wording_and_order(make_project, encoder):
     documents = [
         document("a", "[Acme] was established by [Ann]"),
-        document("b", "[Bob] is employed by [Acme]"),
+        document("b", "[Bob] is employed by [Acme|ORG]"),
+        document("e", "[Bob] is employed by [Ann|PER]"),
         document("c", "[Bob] painted [Ann]"),
         document("d", "[Bob] [Ann]"),
     ]
     project = make_project(documents, labels=RELATIONS, task="pairs", encoder=encoder)
-    wordings = {"founded": "{tail} was founded by {head}", "works_for": ["is an employee of"]}
+    wordings = {
+        "founded": "{tail} was founded by {head}",
+        "works_for": ["{head} is an employee of {tail:ORG}"],
+    }
     project.apply(wl.similar_to(wordings))
     expected = [("Ann", "Acme", "founded"), ("Bob", "Acme", "works_for")]
     assert named(project.votes().to_table(), documents, "label") == expected
+    project.apply(wl.similar_to({"works_for": "is an employee of"}))
+    assert project.votes().to_table().doc_id.tolist() == ["b", "e"]
     with pytest.raises(wl.WeaklabError, match="needs words between"):
-        project.apply(wl.similar_to({"founded": "{head} founded it"}))
+        project.apply(wl.similar_to({"founded": "{head} {tail} founded it"}))
 
 
 @pytest.mark.parametrize(

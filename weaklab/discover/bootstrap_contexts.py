@@ -198,7 +198,7 @@ def _around_names(candidates: Candidates) -> Iterator[_Window]:
 
 
 def _list_mates(candidates: Candidates, items: pl.Series) -> pl.DataFrame:
-    """In "Ghana, Togo and Benin", each name is a pattern of all three. "Lyon, France" is no list."""
+    """In "Mali, Togo and Chad", each name is a pattern of all three. "Lyon, France" is no list."""
     ends = candidates.end[:-1]
     gaps = candidates.shard.text.slices(ends, np.clip(candidates.start[1:], ends, ends + 12))
     gap = pl.col("gap").str

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,14 +18,15 @@ from weaklab.core.pairs import Pairs
 from weaklab.core.settings import DEFAULT_ENCODER, SETTINGS_FILE
 from weaklab.features.encoder import load_encoder
 from weaklab.features.vectors import text_vectors
+from weaklab.functions.arguments import Arguments
 from weaklab.functions.base import LabelingFunction
 from weaklab.functions.examples import own_votes, read_examples, require_number
+from weaklab.functions.templates import HOLE, read_template
 
 # Most pairs have no relation, and short wordings are all somewhat alike.
-_MIN_SIMILARITY = {"mentions": 0.2, "texts": 0.2, "pairs": 0.6}
+_MIN_SIMILARITY = {"mentions": 0.2, "texts": 0.2, "pairs": 0.5}
 _LONGEST_GAP = 10  # tokens between a pair's arguments
 _BATCH = 4096  # texts compared at once
-_HOLE = re.compile(r"\{\s*(head|tail)\s*\}", re.IGNORECASE)
 
 
 @dataclass(eq=False, repr=False)
@@ -49,64 +49,60 @@ class SimilarTo(LabelingFunction):
         _ = self._centres
 
     @cached_property
-    def _centres(self) -> dict[bool, tuple[list[str], Array]]:
-        """Labels and the mean of each one's examples, by whether a pair's head comes first."""
-        examples = read_examples(self, ["text"], "examples").with_columns(head_first=True)
-        if self.scope.task == "pairs":
-            texts, order = zip(*map(self._wording, examples["text"]), strict=True)
-            examples = examples.with_columns(text=pl.Series(texts), head_first=pl.Series(order))
-        centres = {}
-        for (head_first,), part in examples.group_by("head_first"):
-            number, labels = factorise(part["label"])
-            vectors = self._vectors(part["text"])
-            means = [vectors[number == label].mean(axis=0) for label in range(len(labels))]
-            centres[bool(head_first)] = labels.to_list(), unit_rows(np.stack(means))
-        return centres
+    def _centres(self) -> dict[tuple[str, Arguments], Array]:
+        """The mean of the examples with one label, and for pairs with one order and types."""
+        groups: dict[tuple[str, Arguments], list[str]] = {}
+        for text, label in read_examples(self, ["text"], "examples").iter_rows():
+            words, demands = self._wording(text) if self._is_pairs else (text, Arguments())
+            groups.setdefault((label, demands), []).append(words)
+        return {key: self._vectors(texts).mean(axis=0) for key, texts in groups.items()}
 
-    def _wording(self, example: str) -> tuple[str, bool]:
-        """The words between the arguments, and whether the head comes first."""
-        parts = _HOLE.split(example)
-        roles = [role.lower() for role in parts[1::2]]
-        if "{" not in example:
-            return example, True
-        if sorted(roles) != ["head", "tail"] or not parts[2].strip():
-            raise InputError(
-                f"{self.name} has the example {example!r}, which needs words between {{head}} and "
-                '{tail}, as in "{head} was born in {tail}".'
-            )
-        return parts[2].strip(), roles[0] == "head"
+    @property
+    def _is_pairs(self) -> bool:
+        return self.scope.task == "pairs"
 
-    def _vectors(self, texts: pl.Series) -> Array:
+    def _wording(self, example: str) -> tuple[str, Arguments]:
+        """The words between the arguments, and what the example demands of those."""
+        wording = example if "{" in example else f"{{head}} {example} {{tail}}"
+        demands, words = read_template(wording).arguments, HOLE.split(wording)[3].strip()
+        if not words:
+            raise InputError(f"{self.name} needs words between the arguments of {example!r}.")
+        demands.require_known(self.scope, str(self.name))
+        return words, demands
+
+    def _vectors(self, texts: list[str]) -> Array:
         encoder = load_encoder(self.scope.encoder)
         assert encoder is not None
-        return unit_rows(text_vectors(texts.to_list(), encoder).astype(np.float32))
+        return unit_rows(text_vectors(texts, encoder).astype(np.float32))
 
     def run(self, candidates: Candidates) -> pl.DataFrame:
-        if self.scope.task != "pairs":
-            return own_votes(self, self._nearest(candidates.field("text"), *self._centres[True]))
-        pairs = cast(Pairs, candidates)
-        first, stop = pairs.shard.token_range(*pairs.bounds("between"))
-        labels = pl.Series(dtype=pl.String).extend_constant(None, len(pairs))
-        for head_first, centres in self._centres.items():
-            rows = np.flatnonzero((pairs.head_first == head_first) & (stop - first <= _LONGEST_GAP))
-            labels.scatter(rows, self._nearest(pairs.field("between").gather(rows), *centres))
-        return own_votes(self, labels)
-
-    def _nearest(self, texts: pl.Series, labels: list[str], centres: Array) -> pl.Series:
-        """Each text's nearest label, or null. A label is no rival of those above or below it."""
-        number, distinct = factorise(texts)
+        applies = np.ones((len(candidates), len(self._centres)), bool)
+        if isinstance(candidates, Pairs):
+            first, stop = candidates.shard.token_range(*candidates.bounds("between"))
+            applies = np.column_stack([demands.hold(candidates) for _, demands in self._centres])
+            applies[stop - first > _LONGEST_GAP] = False
+        rows = np.flatnonzero(applies.any(axis=1))
+        cosines = self._cosines(candidates.field("between" if self._is_pairs else "text")[rows])
+        cosines[~applies[rows] | (cosines == 0)] = -2  # a text without words has no direction
+        labels = [label for label, _ in self._centres]
+        is_rival = np.array([[are_rivals(one, other) for other in labels] for one in labels])
+        best, top = cosines.argmax(axis=1), cosines.max(axis=1)
+        lead = top - cosines.max(axis=1, where=is_rival[best], initial=-2)
         floor = self.min_similarity
         floor = _MIN_SIMILARITY[self.scope.task] if floor is None else floor
-        is_rival = np.array([[are_rivals(one, other) for other in labels] for one in labels])
-        choice = np.full(len(distinct), len(labels))
+        choice = np.full(len(candidates), len(labels))
+        choice[rows] = np.where((top >= floor) & (lead >= self.margin), best, len(labels))
+        return own_votes(self, pl.Series([*labels, None]).gather(choice))
+
+    def _cosines(self, texts: pl.Series) -> Array:
+        number, distinct = factorise(texts)
+        centres = unit_rows(np.stack(list(self._centres.values())))
+        cosines = np.empty((len(distinct), len(centres)), np.float32)
         for start in range(0, len(distinct), _BATCH):
+            vectors = self._vectors(distinct.slice(start, _BATCH).to_list())
             # Not a BLAS product, whose rounding would depend on the other rows.
-            cosines = np.einsum("ik,jk->ij", self._vectors(distinct[start:][:_BATCH]), centres)
-            best, top = cosines.argmax(axis=1), cosines.max(axis=1)
-            rival = cosines.max(axis=1, where=is_rival[best], initial=-1)
-            sure = np.flatnonzero((top >= floor) & (top != 0) & (top - rival >= self.margin))
-            choice[start + sure] = best[sure]
-        return pl.Series([*labels, None]).gather(choice[number])
+            cosines[start : start + _BATCH] = np.einsum("ik,jk->ij", vectors, centres)
+        return cosines[number]
 
 
 def similar_to(
@@ -120,8 +116,8 @@ def similar_to(
 
     `examples` maps each label to a string or a list, or is a table with `text` and `label`. They
     are compared with a mention's name, a document, or the words between a pair's arguments, for
-    which they are written like "{head} was born in {tail}". It abstains unless the cosine reaches
-    `min_similarity` (0.2, and 0.6 for pairs) and leads every rival label's by `margin`.
+    which they are written like "{head:PER} was born in {tail}". It abstains unless the cosine
+    reaches `min_similarity` (0.2, and 0.5 for pairs) and leads every rival label's by `margin`.
     """
     if min_similarity is not None:
         require_number("min_similarity", min_similarity, -1, 1)

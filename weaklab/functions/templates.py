@@ -16,7 +16,7 @@ from weaklab.functions.arguments import Arguments, holding, require_pairs
 from weaklab.functions.base import LabelingFunction, Pass, ballots, cast_votes
 from weaklab.functions.regex_engines import PatternSet
 
-_HOLE = re.compile(r"\{\s*(head|tail)\s*(?::([^{}]*))?\}", re.IGNORECASE)
+HOLE = re.compile(r"\{\s*(head|tail)\s*(?::([^{}]*))?\}", re.IGNORECASE)
 _PIECE = re.compile(r"\.\.\.|…|\w+|\S")
 _GAPS = ("...", "…")
 
@@ -39,13 +39,13 @@ class Template(LabelingFunction):
     def prepare(self) -> None:
         require_pairs(self.scope, self.name)
         self.checked_label(self.label)
-        _read(self.wording).arguments.require_known(self.scope, str(self.name))
+        read_template(self.wording).arguments.require_known(self.scope, str(self.name))
 
     @classmethod
     def compile(cls, functions: Sequence[Self]) -> Pass:
         labels = [function.checked_label(function.label) for function in functions]
         possible = ballots([function.name for function in functions], labels)
-        readings = [_read(function.wording) for function in functions]
+        readings = [read_template(function.wording) for function in functions]
         fields, patterns = zip(
             *(item for r in readings for item in r.patterns.items()), strict=True
         )
@@ -63,8 +63,8 @@ class Template(LabelingFunction):
         return vote
 
 
-def _read(wording: str) -> _Reading:
-    parts = _HOLE.split(wording) if isinstance(wording, str) else []
+def read_template(wording: str) -> _Reading:
+    parts = HOLE.split(wording) if isinstance(wording, str) else []
     roles = [role.lower() for role in parts[1::3]]
     if sorted(roles) != ["head", "tail"]:
         raise InputError(
@@ -110,5 +110,5 @@ def template(wording: str, label: str, *, name: str | None = None) -> Template:
 
     The types are optional. `...` stands for any words, or none. Letter case does not count.
     """
-    _read(wording)
+    read_template(wording)
     return Template(wording, label, name=name)
