@@ -141,7 +141,7 @@ def test_a_vote_that_quotes_another_text_is_left_out(make_project, text, count):
 
 def test_an_unmapped_mark_is_not_turned_into_none(imported):
     table = "doc_id,start,end,worker,label\na,9,12,w1,film\ngone,,,w1,\n"
-    votes, notes, _ = imported({"c.csv": table}, complete=True, types={})
+    votes, notes, _ = imported({"c.csv": table}, complete=True, labels={})
     assert votes == []
     assert "1 unmapped type, such as 'film'" in notes
     assert "1 row for documents that are absent" in notes

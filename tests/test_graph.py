@@ -70,7 +70,7 @@ def test_an_unknown_name_finds_nothing_and_says_so(caplog):
 def test_a_tables_names_are_kept_as_written_and_joined_by_the_texts():
     table = [("Warsaw", "located_in", "Poland"), ("q1", "is", "Q1")]
     known = pd.DataFrame({"name": ["The Radium Institute"]})
-    graph = wl.Graph(statements(), table, knowledge_base=known)
+    graph = wl.Graph(statements(), table, kb=known)
     assert len(graph.neighbourhood("Warsaw")) == 2
     assert triples(graph.facts("q1")) == [("q1", "is", "Q1")] and graph.facts("Q1").empty
     assert list(graph.entities().dropna(subset="link").name) == ["The Radium Institute"]

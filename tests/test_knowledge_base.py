@@ -34,12 +34,16 @@ def look_up(make_project):
     ("source", "content", "options"),
     [
         ("kb.tsv", f"name\ttype\taliases\nZoë\t{ARTIST}\tNA|Nobody\n", {}),
-        ("kb.csv", "who,type\nNA,P\nZoë,P\n", {"types": {"P": ARTIST}, "columns": {"name": "who"}}),
+        (
+            "kb.csv",
+            "who,type\nNA,P\nZoë,P\n",
+            {"labels": {"P": ARTIST}, "columns": {"name": "who"}},
+        ),
         ("kb.txt", "NA\n\nZoe\u0308\n", {"label": ARTIST}),
         ("kb.json", f'{{"NA": "{ARTIST}", "Zoë": ["/person", "{ARTIST}"]}}', {}),
         ("kb.json", f'{{"{ARTIST}": ["NA", ["Zoë"]]}}', {}),
         ("kb.jsonl", f'{{"name": "NA", "type": "{ARTIST}", "aliases": ["Zoë"]}}', {}),
-        ("kb.nt", TRIPLES, {"types": {"Q3": ARTIST}}),
+        ("kb.nt", TRIPLES, {"labels": {"Q3": ARTIST}}),
     ],
 )
 def test_every_format_gives_the_same_votes(look_up, source, content, options):
@@ -50,7 +54,7 @@ def test_an_unknown_type_is_an_error_without_a_mapping_and_counted_with_one(look
     files = {"kb.csv": f"name,type\nZoë,{ARTIST}\nNA,film\n#N/A,{CITY}\n"}
     with pytest.raises(wl.WeaklabError, match=r"kb\.csv, line 3 has the type 'film'"):
         look_up("kb.csv", files)
-    votes, notes, _ = look_up("kb.csv", files, types={})
+    votes, notes, _ = look_up("kb.csv", files, labels={})
     assert votes == [("Zoë", ARTIST)]
     assert "1 name of 1 unmapped type, such as 'film'" in notes
     assert "1 name that can never match" in notes

@@ -184,7 +184,7 @@ def test_symmetric_and_inverse_relations(votes):
 
 def test_a_fact_holds_for_its_types_and_its_mapped_relations(votes):
     rows = [("Cy", "P112", "Zeta", "PER"), ("Bob", "P112", "Acme", "ORG"), ("Cy", "P9", "Zeta", "")]
-    assert stated(votes(facts(*rows, types={"P112": "founded"}))) == [("Cy", "Zeta", "founded")]
+    assert stated(votes(facts(*rows, labels={"P112": "founded"}))) == [("Cy", "Zeta", "founded")]
 
 
 @pytest.mark.parametrize(

@@ -167,7 +167,7 @@ def test_gold_teaches_what_counts_as_one_entity():
 
 def test_links_clusters_to_a_knowledge_base():
     kb = pd.DataFrame({"name": ["Acme Logistics", "Initrode"], "aliases": [None, "Initech|IT"]})
-    links = wl.resolve(CUSTOMERS, knowledge_base=kb).records["link"]
+    links = wl.resolve(CUSTOMERS, kb=kb).records["link"]
     assert links.fillna("").tolist() == ["Acme Logistics", "", "Initrode"]
 
 

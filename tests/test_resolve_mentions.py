@@ -56,7 +56,7 @@ def test_an_acronym_that_one_document_spells_out_holds_in_another():
 def test_links_respect_types():
     kb = pd.DataFrame({"name": ["Marie Curie", "Paris"], "type": ["/person", "/location/city"]})
     table = mentions(["Marie Curie:/person", "Curie:/person"], ["Paris:/person", "PARIS:/location"])
-    links = wl.resolve(table, knowledge_base=kb).rows["link"].fillna("").tolist()
+    links = wl.resolve(table, kb=kb).rows["link"].fillna("").tolist()
     assert links == ["Marie Curie", "Marie Curie", "", "Paris"]
 
 

@@ -30,20 +30,18 @@ class Graph:
 
     A source is a path, a DataFrame or a list of tuples: a table of facts, labelled or predicted
     pairs or mentions, or open triples. Names in documents are resolved into entities, and linked
-    to the tables' names and to a `knowledge_base` of `name` and `type`.
+    to the tables' names and to `kb`, a knowledge base of `name` and `type`.
 
     >>> graph = Graph([("Ann", "born_in", "Oslo"), ("Oslo", "in", "Norway")])
     >>> graph.facts(subject="ann").object.tolist()
     ['Oslo']
     """
 
-    def __init__(
-        self, *sources: Any, knowledge_base: Any = None, min_probability: float = 0.0
-    ) -> None:
+    def __init__(self, *sources: Any, kb: Any = None, min_probability: float = 0.0) -> None:
         _require_probability(min_probability)
-        known = None if knowledge_base is None else read_names(knowledge_base)
+        known = None if kb is None else read_names(kb)
         self._contents = build(read_statements(sources, min_probability), known)
-        self._inputs = [file.resolve() for file in files_of([*sources, knowledge_base])]
+        self._inputs = [file.resolve() for file in files_of([*sources, kb])]
 
     @cached_property
     def _reasoner(self) -> Reasoner:

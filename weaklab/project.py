@@ -176,17 +176,15 @@ class Project(Workbench):
 
         return self._perform(all_labels)
 
-    def graph(
-        self, *sources: Any, knowledge_base: Any = None, min_probability: float = 0.0
-    ) -> Graph:
+    def graph(self, *sources: Any, kb: Any = None, min_probability: float = 0.0) -> Graph:
         """The entities and facts in the labels, and in further `sources` such as `Graph` takes."""
         from weaklab.knowledge_graph import Graph
         from weaklab.stages.graph import graph_labels
 
-        locate, given = self._reading(None, None).locate, (knowledge_base, *sources)
+        locate, given = self._reading(None, None).locate, (kb, *sources)
         known, *more = (locate(s) if isinstance(s, str | os.PathLike) else s for s in given)
         labels = self._perform(graph_labels)
-        return Graph(labels, *more, knowledge_base=known, min_probability=min_probability)
+        return Graph(labels, *more, kb=known, min_probability=min_probability)
 
     def entity_votes(self) -> pd.DataFrame:
         """A table for `vote_table`, in which mentions get the usual votes on their entity."""

@@ -82,9 +82,9 @@ def graph(
         GraphFile(output, inputs, base or BASE)  # refuses before any slow work
 
     if tables:
-        built = Graph(*tables, knowledge_base=kb, min_probability=min_probability)
+        built = Graph(*tables, kb=kb, min_probability=min_probability)
     else:
-        built = project_of(context).graph(knowledge_base=kb, min_probability=min_probability)
+        built = project_of(context).graph(kb=kb, min_probability=min_probability)
     built = built if infer is None else built.infer(infer)
     if output and is_whole:
         built.export(output, base=base or BASE)

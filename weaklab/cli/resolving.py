@@ -32,6 +32,6 @@ def resolve(
     """Find the rows that are one entity, and merge them. Needs no project."""
     from weaklab.graph.resolve import resolve_to_files
 
-    options = {"id": id or (), "columns": column or (), "gold": gold, "knowledge_base": kb}
+    options = {"id": id or (), "columns": column or (), "gold": gold, "kb": kb}
     echo(resolve_to_files(tables, output, records, **options))
     echo(f"Wrote {output}{f' and {records}' if records else ''}.")

@@ -58,7 +58,7 @@ class FactRows:
 def read_facts(function: Facts) -> FactRows:
     scope, unmapped = function.scope, Counter[str]()
     require_pairs(scope, function.name)
-    mapping, parts = TypeMapping(function.types, scope), []
+    mapping, parts = TypeMapping(function.labels, scope), []
     for table in _tables(function):
         table.require(*FACT_COLUMNS)
         for name in _TYPES if scope.mention_types else ():
@@ -71,7 +71,7 @@ def read_facts(function: Facts) -> FactRows:
     if facts.is_empty():
         raise InputError(
             f"{function.name} has no facts of the project's relations, so it would call every "
-            "pair NONE. Check its table, and `types=`."
+            "pair NONE. Check its table, and `labels=`."
         )
     facts = pl.concat([facts, _reversed(facts, function)]).unique(maintain_order=True)
     return FactRows(facts.rechunk(), unmapped_note(unmapped, "fact"))

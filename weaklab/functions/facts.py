@@ -23,7 +23,7 @@ SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".json", ".jsonl")
 @dataclass(eq=False, repr=False)
 class Facts(LabelingFunction):
     source: Any
-    types: Any = None
+    labels: Any = None
     columns: Mapping[str, str] | None = None
     symmetric: Sequence[str] = ()
     inverse: Mapping[str, str] | None = None
@@ -37,7 +37,7 @@ class Facts(LabelingFunction):
         return [listed, unlisted] if scope.task == "pairs" else [listed]
 
     def ingredients(self) -> list[Any]:
-        files = (file_ingredients(self.scope, part, self.types, SUFFIXES) for part in self.parts)
+        files = (file_ingredients(self.scope, part, self.labels, SUFFIXES) for part in self.parts)
         return [*super().ingredients(), *files]
 
     @property
@@ -96,7 +96,7 @@ def kb_facts(
     *,
     symmetric: str | Sequence[str] = (),
     inverse: Mapping[str, str] | None = None,
-    types: Any = None,
+    labels: Any = None,
     columns: Mapping[str, str] | None = None,
     name: str | None = None,
 ) -> Facts:
@@ -108,7 +108,7 @@ def kb_facts(
     A `symmetric` relation holds both ways.
     `inverse={"part_of": "has_part"}` makes each follow from the other, with head and tail swapped.
 
-    `types` maps the table's relations to labels, and `columns` names unusual columns.
+    `labels` maps the table's relations to labels, and `columns` names unusual columns.
     """
     both_ways = [symmetric] if isinstance(symmetric, str) else list(symmetric) or ()
-    return Facts(source, types, columns, both_ways, inverse, name=name)
+    return Facts(source, labels, columns, both_ways, inverse, name=name)

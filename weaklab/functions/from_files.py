@@ -21,29 +21,31 @@ if TYPE_CHECKING:
     from weaklab.corpus.tables import Table
 
 
-def file_ingredients(scope: Scope, source: Any, types: Any, suffixes: Collection[str]) -> list[Any]:
+def file_ingredients(
+    scope: Scope, source: Any, labels: Any, suffixes: Collection[str]
+) -> list[Any]:
     """Each file by itself, so that a fingerprint notices one that is edited, added or removed."""
     source = scope.locate(source)
-    return [scope.locate(types), files_at(source, suffixes) if isinstance(source, Path) else []]
+    return [scope.locate(labels), files_at(source, suffixes) if isinstance(source, Path) else []]
 
 
 class TypeMapping:
-    """From a file's own types to votes. `types` is a mapping, a table, or None.
+    """From a file's own types to votes. `labels` is a mapping, a table, or None.
 
     A type that is a label needs no entry. Any other is an error if there is no mapping at all.
     """
 
-    def __init__(self, types: Any, scope: Scope) -> None:
-        self._hierarchy, self._is_strict = scope.hierarchy, types is None
+    def __init__(self, labels: Any, scope: Scope) -> None:
+        self._hierarchy, self._is_strict = scope.hierarchy, labels is None
         self._votes: dict[str, str | None] = {}
-        if isinstance(types, Mapping):
+        if isinstance(labels, Mapping):
             resolve = scope.hierarchy.resolve_vote
-            for kind, vote in types.items():
-                self._votes[str(kind)] = vote and resolve(str(vote), f"types= maps {kind!r} to")
-        elif types is not None:
+            for kind, vote in labels.items():
+                self._votes[str(kind)] = vote and resolve(str(vote), f"labels= maps {kind!r} to")
+        elif labels is not None:
             from weaklab.corpus.tables import read_table
 
-            table = read_table(scope.locate(types), {"type": ["from"], "label": ["to"]})
+            table = read_table(scope.locate(labels), {"type": ["from"], "label": ["to"]})
             table.require("type")
             votes = table.votes("label", scope.hierarchy)
             self._votes = dict(zip(table.frame["type"], votes, strict=True))
@@ -68,7 +70,7 @@ class TypeMapping:
                 return self._hierarchy.resolve_vote(kind, where)
             except UnknownLabelError as error:
                 raise UnknownLabelError(
-                    f"{error} To map a file's own types, give types=."
+                    f"{error} To map the file's own to yours, give labels=."
                 ) from None
         votes = [self.vote(member, where) for member in members if member != kind]
         labels = [label for vote in votes if vote for label in parse_vote(vote)[1]]

@@ -39,7 +39,7 @@ class Entries:
 
 
 def read_entries(base: KnowledgeBase) -> Entries:
-    mapping, notes, unmapped = TypeMapping(base.types, base.scope), list[str](), Counter[str]()
+    mapping, notes, unmapped = TypeMapping(base.labels, base.scope), list[str](), Counter[str]()
     parts = []
     for table in _tables(base, mapping, notes):
         table.require("name")

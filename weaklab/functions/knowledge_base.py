@@ -22,7 +22,7 @@ class KnowledgeBase(LabelingFunction):
     source: Any
     ignore_case: bool = False
     label: str | None = None
-    types: Any = None
+    labels: Any = None
     columns: Mapping[str, str] | None = None
     language: str = "en"
 
@@ -34,7 +34,7 @@ class KnowledgeBase(LabelingFunction):
         return type(self), self.ignore_case
 
     def ingredients(self) -> list[Any]:
-        files = file_ingredients(self.scope, self.source, self.types, SUFFIXES)
+        files = file_ingredients(self.scope, self.source, self.labels, SUFFIXES)
         return [*super().ingredients(), *files]
 
     def prepare(self) -> None:
@@ -71,7 +71,7 @@ def kb_lookup(
     source: Any,
     *,
     label: str | None = None,
-    types: Any = None,
+    labels: Any = None,
     columns: Mapping[str, str] | None = None,
     ignore_case: bool = False,
     language: str = "en",
@@ -83,8 +83,8 @@ def kb_lookup(
     list of names, or N-Triples: in memory, or in a file, a folder or a glob. A name with several
     types votes `one_of`.
 
-    `label` is the vote for every name. `types` maps the source's types to labels, as a mapping or
+    `label` is the vote for every name. `labels` maps the source's types to labels, as a mapping or
     a table with `type` and `label`; what it leaves unmapped is counted and left out. `columns`
     names unusual columns, like `{"name": "title"}`. `language` chooses among N-Triples' names.
     """
-    return KnowledgeBase(source, ignore_case, label, types, columns, language, name=name)
+    return KnowledgeBase(source, ignore_case, label, labels, columns, language, name=name)

@@ -54,7 +54,7 @@ class VoteRows:
 
 def read_votes(function: VoteTable) -> VoteRows:
     scope, source = function.scope, function.scope.locate(function.source)
-    reader = _Reader(function, TypeMapping(function.types, scope))
+    reader = _Reader(function, TypeMapping(function.labels, scope))
     if isinstance(source, Path) and is_wrench(source):
         parts = [reader.wrench(source)]
     else:

@@ -23,7 +23,7 @@ SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".json", ".jsonl", ".ndjson", "
 @dataclass(eq=False, repr=False)
 class VoteTable(LabelingFunction):
     source: Any
-    types: Any = None
+    labels: Any = None
     columns: Mapping[str, str] | None = None
 
     is_table = True
@@ -33,7 +33,7 @@ class VoteTable(LabelingFunction):
         return True
 
     def ingredients(self) -> list[Any]:
-        files = file_ingredients(self.scope, self.source, self.types, SUFFIXES)
+        files = file_ingredients(self.scope, self.source, self.labels, SUFFIXES)
         return [*super().ingredients(), *files]
 
     def prepare(self) -> None:
@@ -107,21 +107,21 @@ class Unmarked(Crowd):
 def vote_table(
     source: Any,
     *,
-    types: Any = None,
+    labels: Any = None,
     columns: Mapping[str, str] | None = None,
     name: str | None = None,
 ) -> VoteTable:
     """Votes from a table with the key columns, `source` and `label`, or from a WRENCH folder.
 
-    `types` maps its labels to the project's, and `columns` names unusual columns.
+    `labels` maps its own to the project's, and `columns` names unusual columns.
     """
-    return VoteTable(source, types, columns, name=name)
+    return VoteTable(source, labels, columns, name=name)
 
 
 def crowd(
     source: Any,
     *,
-    types: Any = None,
+    labels: Any = None,
     columns: Mapping[str, str] | None = None,
     complete: bool | None = None,
     name: str | None = None,
@@ -129,10 +129,10 @@ def crowd(
     """Crowd answers, with a source for each worker.
 
     `source` is a table with the key columns, `worker` and `label`, or an export of MTurk, Toloka,
-    Label Studio, Prodigy or doccano; or a folder or glob of those. `types` maps its labels to the
+    Label Studio, Prodigy or doccano; or a folder or glob of those. `labels` maps its labels to the
     project's. `columns` names unusual fields, like `{"label": "Answer.sentiment"}`.
 
     `complete` says whether workers marked every mention of the documents that they saw, so that
     the other candidates get their `NONE`. By default they did in a tool's span-marking task.
     """
-    return Crowd(source, types, columns, complete, name=name)
+    return Crowd(source, labels, columns, complete, name=name)

@@ -72,7 +72,7 @@ def resolve(
     id: str | Sequence[str] = (),
     columns: str | Sequence[str] = (),
     gold: Any = None,
-    knowledge_base: Any = None,
+    kb: Any = None,
 ) -> Resolution:
     """Find the rows of one or more tables that are the same entity, and merge them.
 
@@ -82,13 +82,14 @@ def resolve(
 
     Tables are paths or DataFrames, and their headers may differ. One with doc_id, start, end and
     text is taken for mentions. `id` names the column of ids, and `columns` the only ones to
-    compare. `gold` has `id` and `cluster` for some of the rows. `knowledge_base` has `name`, and
-    perhaps `type` and `aliases`; with it, each cluster gets a `link`. See docs/resolution.md.
+    compare. `gold` has `id` and `cluster` for some of the rows. `kb` is a knowledge base with
+    `name`, and perhaps `type` and `aliases`; with it, each cluster gets a `link`.
+    See docs/resolution.md.
     """
     chosen = ([names] if isinstance(names, str) else names for names in (id, columns))
     sources = inputs.read_sources(tables, *chosen)
     rows = pl.concat(s.ids.to_frame().with_columns(table=pl.lit(s.name)) for s in sources)
-    entries = None if knowledge_base is None else inputs.read_knowledge_base(knowledge_base)
+    entries = None if kb is None else inputs.read_knowledge_base(kb)
     with working("Resolving"):
         if not columns and all({*_MENTION} <= {*source.cells.columns} for source in sources):
             if gold is not None:
