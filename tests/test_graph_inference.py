@@ -103,7 +103,7 @@ def test_bad_questions_are_named(graph):
         (lambda: graph.predict("p1", "citizen", "land0"), "either its subject or its object"),
         (lambda: graph.predict("p1", "citisen"), "Did you mean 'citizen'"),
         (lambda: graph.predict("p1", "citizen", method="magic"), "rules, transe, rescal"),
-        (lambda: graph.rules(n=-1), "number of rows"),
+        (lambda: graph.rules(n=-1), "n cannot be -1"),
         (lambda: graph.infer(40), "from 0 to 1"),
         (lambda: wl.Graph().predict("p1", "citizen"), "none at all"),
         (

@@ -122,7 +122,7 @@ def test_questions_teach_a_wording_that_the_corpus_lacks(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"label": "maybe"}, r"questions.csv, \w+ 2 has the label 'maybe'"),
+        ({"label": "maybe"}, r"questions.csv, \w+ 2: label is 'maybe'"),
         ({"label": "No"}, "teaches nothing"),
     ],
 )

@@ -140,7 +140,7 @@ def test_parsed_docs_need_no_pipeline(parser):
         ({"pipeline": "blank:en"}, "does not tag.*spacy download en_core_web_sm"),
         ({"pipeline": "en_core_web_none"}, "is not installed.*spacy download en_core_web_none"),
         ({"pipeline": "blank:de"}, "another language"),
-        ({"min_probability": 50}, "between 0 and 1"),
+        ({"min_probability": 50}, "from 0 to 1"),
     ],
 )
 def test_refusals(options, message):

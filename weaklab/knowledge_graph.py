@@ -6,12 +6,11 @@ import copy
 import os
 from dataclasses import replace
 from functools import cached_property
-from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from weaklab.core.errors import InputError
+from weaklab.core.errors import InputError, require_number
 from weaklab.core.wording import counted
 from weaklab.display.cells import Palette
 from weaklab.display.neighbourhood import Facts, Neighbourhood
@@ -38,7 +37,7 @@ class Graph:
     """
 
     def __init__(self, *sources: Any, kb: Any = None, min_probability: float = 0.0) -> None:
-        _require_probability(min_probability)
+        require_number("min_probability", min_probability, 0, 1)
         known = None if kb is None else read_names(kb)
         self._contents = build(read_statements(sources, min_probability), known)
         self._inputs = [file.resolve() for file in files_of([*sources, kb])]
@@ -113,7 +112,7 @@ class Graph:
 
     def infer(self, min_probability: float = 0.4) -> Graph:
         """A new graph that also has what follows from the stated facts by one rule."""
-        _require_probability(min_probability)
+        require_number("min_probability", min_probability, 0, 1)
         known, new = self._contents.facts, self._reasoner.conclusions(min_probability)
         facts = pl.concat(
             [known, new.join(known, TRIPLE, "anti", maintain_order="left")], how="diagonal"
@@ -154,11 +153,6 @@ class Graph:
         return Palette(types.str.extract("^(/?[^/]*)").unique().sort().to_list())
 
 
-def _require_probability(value: object) -> None:
-    if not (isinstance(value, Real) and 0 <= float(value) <= 1):
-        raise InputError(f"The least probability is {value!r}. Give a number from 0 to 1.")
-
-
 def _require_count(n: object) -> None:
-    if not (n is None or (isinstance(n, Integral) and int(n) >= 0)):
-        raise InputError(f"n is {n!r}. Give a number of rows, or None for all.")
+    if n is not None:
+        require_number("n", n, 0, whole=True)

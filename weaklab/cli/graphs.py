@@ -8,6 +8,7 @@ from typer import Argument, Context, Option, echo
 from weaklab.cli.commands import app, project_of
 from weaklab.cli.options import Json
 from weaklab.core.errors import InputError
+from weaklab.core.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,7 +93,7 @@ def graph(
     table = _answer(built, show, query, n)
     if output:
         rows = TableFile(output, inputs).write([pl.DataFrame(_flat(table))], "graph")
-        return echo(f"Wrote {rows:,} {'row' if rows == 1 else 'rows'} to {output}.")
+        return echo(f"Wrote {counted(rows, 'row')} to {output}.")
     if as_json:
         return print_rows(table, as_json)
     top = _flat(table.head(_ROWS_ON_A_TERMINAL if n is None else n))

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import difflib
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from numbers import Integral, Real
+from typing import Any
 
 
 class WeaklabError(Exception):
@@ -44,6 +47,14 @@ def reading_structure(fault: str, advice: str) -> Iterator[None]:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise InputError(f"{fault} ({error!r}). {advice}") from None
+
+
+def require_number(
+    name: str, value: Any, low: float, high: float = math.inf, *, whole: bool = False
+) -> None:
+    if not isinstance(value, Integral if whole else Real) or not low <= float(value) <= high:
+        limits = f"from {low:,} to {high:,}" if high < math.inf else f"of at least {low:,}"
+        raise InputError(f"{name} cannot be {value!r}. Give a {'whole ' * whole}number {limits}.")
 
 
 def missing_extra(extra: str, what: str) -> MissingDependencyError:

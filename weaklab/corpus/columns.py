@@ -19,6 +19,9 @@ KEY_ALIASES: Columns = {
     **{f"head_{edge}": [f"subject_{edge}"] for edge in ("start", "end")},
     **{f"tail_{edge}": [f"object_{edge}"] for edge in ("start", "end")},
 }
+KB_NAME = {"name": ["entity", "term", "phrase", "text", "names"]}
+KB_TYPE = {"type": ["label", "class", "category", "types"]}
+KB_ALIASES = {"aliases": ["alias", "synonyms"]}
 TEXT_ALIASES = ("content", "body", "sentence", "document", "message")
 ID_ALIASES = ("doc_id", "document_id", "id")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,13 +22,14 @@ from weaklab.corpus.columns import (
     missing_columns,
     with_choices,
 )
-from weaklab.corpus.decoding import format_suffix
+from weaklab.corpus.decoding import format_suffix, require_modest_zip
 from weaklab.corpus.delimited import delimited_batches, named_cells
 from weaklab.corpus.json_files import JSON_SUFFIXES, json_objects
 
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *SHEET_SUFFIXES)
 _LIST_COLUMNS = ("type", "aliases", "label")  # a list in one of these reads as "a|b"
+_TRUE, _FALSE = ["true", "yes", "1", "1.0"], ["false", "no", "0", "0.0"]
 # In an exported CSV, an apostrophe keeps a spreadsheet from running a cell.
 _FORMULA_GUARD = r"^'('*(?:[\t\r\n]|\s*[=+\-@＝＋－＠]))"
 
@@ -69,6 +71,17 @@ class Table:
                 "Write a whole number in plain digits."
             )
         return numbers
+
+    def flags(self, column: str, usual: bool, wanted: str = "true or false") -> pl.Series:
+        """A column of truth values, in which an empty cell is `usual`."""
+        cells = self.frame[column].fill_null(str(usual)).str.to_lowercase()
+        self.refuse(column, ~cells.is_in(_TRUE + _FALSE), wanted)
+        return cells.is_in(_TRUE)
+
+    def refuse(self, column: str, is_wrong: pl.Series, wanted: str) -> None:
+        if (row := _first(is_wrong)) is not None:
+            cell = self.frame[column][row]
+            raise InputError(f"{self.where(row)}: {column} is {cell!r}. Write {wanted}.")
 
     def firsts(self, column: str) -> dict[str, int]:
         """The row in which each value of a column first stands."""
@@ -257,12 +270,14 @@ def _sheets(path: Path) -> dict[str, pl.DataFrame]:
     if path.is_file() and not path.stat().st_size:
         return {}
     try:
+        if zipfile.is_zipfile(path):
+            require_modest_zip(path)
         book = fastexcel.read_excel(path)
         sheets = {
             name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
             for name in book.sheet_names
         }
-    except (OSError, fastexcel.FastExcelError) as error:
+    except (OSError, zipfile.BadZipFile, fastexcel.FastExcelError) as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"Cannot read {path} as a workbook ({reason}). Save it again.") from None
     return {

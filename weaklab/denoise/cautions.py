@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from weaklab.core.arrays import Array
+from weaklab.core.labels import NONE, Hierarchy, path_to
+from weaklab.core.wording import listing
 from weaklab.denoise.ballots import names_of
 from weaklab.denoise.fitting import FEWEST_ROWS
 from weaklab.denoise.sample import Sample
 
-_NAMES_SHOWN = 6
 _FEWEST_OVERLAPS = 10
 
 
@@ -31,11 +32,7 @@ def cautions(sample: Sample, group: Array, default: int | None) -> list[str]:
         f"{', '.join(names)} vote almost alike, so together they count as one."
         for names in copy_groups(sample, group)
     ]
-    if unreachable := _unreachable(sample, default):
-        said.append(
-            f"No function votes for {_some(unreachable)}. Add one, or declare a default label for "
-            "candidates without a vote."
-        )
+    said += labels_without_votes(ballots.hierarchy, _reached(sample, default))
     names, voices = names_of(ballots.sources), len(np.unique(group[ballots.signal_source]))
     if not len(sample.gold_rows) and (voices < 3 or sample.voted < FEWEST_ROWS):
         lacking = "three independent functions" if voices < 3 else f"{FEWEST_ROWS} voted candidates"
@@ -45,17 +42,24 @@ def cautions(sample: Sample, group: Array, default: int | None) -> list[str]:
         )
     elif len(alone := _unchecked(sample, group)):
         said.append(
-            f"The votes of {_some([names[source] for source in alone])} seldom meet another vote "
+            f"The votes of {listing(names[source] for source in alone)} seldom meet another vote "
             "or a gold label, so their accuracy comes from the prior rather than from data."
         )
     return said
 
 
-def _unreachable(sample: Sample, default: int | None) -> list[str]:
-    ballots, hierarchy = sample.ballots, sample.ballots.hierarchy
-    reached = ballots.sets.any(axis=0) | (sample.gold == 0).any(axis=0)
-    left = [k for k in hierarchy.leaves if not reached[k] and k not in (hierarchy.none, default)]
-    return [hierarchy.names[label] for label in left]
+def labels_without_votes(hierarchy: Hierarchy, reached: Iterable[str]) -> list[str]:
+    """A warning about the other labels, if there are any. A branch is named once, by its top."""
+    known = {step for label in [*reached, NONE] for step in path_to(label)}
+    missing = [n for n in hierarchy.names if n not in known and {*path_to(n)[:-1]} <= known]
+    advice = "add one, some gold, or a default label for candidates without a vote."
+    return [f"No function votes for {listing(missing)}: {advice}"] if missing else []
+
+
+def _reached(sample: Sample, default: int | None) -> list[str]:
+    hierarchy = sample.ballots.hierarchy
+    is_reached = sample.ballots.sets.any(axis=0) | (sample.gold == 0).any(axis=0)
+    return [hierarchy.names[k] for k in hierarchy.leaves if is_reached[k] or k == default]
 
 
 def _unchecked(sample: Sample, group: Array) -> Array:
@@ -66,8 +70,3 @@ def _unchecked(sample: Sample, group: Array) -> Array:
     overlaps = ballots.per_source(ballots.per_signal(checked[ballots.row]))
     votes = ballots.per_source(sample.counts)
     return np.flatnonzero(ballots.are("function") & (votes > 0) & (overlaps < _FEWEST_OVERLAPS))
-
-
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")

@@ -14,15 +14,16 @@ import numpy as np
 import polars as pl
 
 from weaklab.core.digests import digest_bytes, digest_path
-from weaklab.core.errors import InputError, StoreError, did_you_mean
+from weaklab.core.errors import InputError, StoreError, did_you_mean, require_number
 from weaklab.core.labels import NONE, all_of, parse_vote, path_to
 from weaklab.core.pairs import Pairs
 from weaklab.core.shard import Shard
+from weaklab.core.wording import listing
 from weaklab.corpus.parse import sentence_runs
 from weaklab.corpus.pipelines import load_pipeline
 from weaklab.corpus.tokens import build_shard
 from weaklab.functions.base import LabelingFunction
-from weaklab.functions.examples import checked_vote, require_number
+from weaklab.functions.examples import checked_vote
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -117,7 +118,7 @@ class ModelVotes(LabelingFunction):
         mapping: dict[str, str | None] = {}
         for label, vote in (self.labels or {}).items():
             if (own := spelling.get(label) or spelling.get(label.casefold())) is None:
-                hint = did_you_mean(label, theirs, f"It has {', '.join(theirs[:30])}.")
+                hint = did_you_mean(label, theirs, f"It has {listing(theirs, 30)}.")
                 raise InputError(f"{self.name} maps {label!r}, which its model lacks. {hint}")
             mapping[own] = checked_vote(self, vote)
         if self.labels is None:
@@ -127,7 +128,7 @@ class ModelVotes(LabelingFunction):
         if not mapping:
             raise InputError(
                 f"{self.name} has no labels in common with its model, which has "
-                f'{", ".join(theirs[:30])}. Map them, as in labels={{"PERSON": "/person"}}.'
+                f'{listing(theirs, 30)}. Map them, as in labels={{"PERSON": "/person"}}.'
             )
         mapped = {label: [step for step in path_to(label) if step in mapping] for label in theirs}
         return {label: mapping[steps[-1]] for label, steps in mapped.items() if steps}

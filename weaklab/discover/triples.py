@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from weaklab.apply.local_executor import map_locally
-from weaklab.core.errors import InputError, MissingDependencyError
+from weaklab.core.errors import InputError, MissingDependencyError, require_number
 from weaklab.core.progress import track
 from weaklab.core.settings import shard_characters
 from weaklab.corpus.pipelines import load_pipeline
@@ -33,11 +33,7 @@ class Extractor:
 
     def tables(self, reading: Reading, *sources: Any) -> Iterator[pl.DataFrame]:
         """The triples of each shard of a corpus. Only a few shards are held at a time."""
-        if not isinstance(self.min_probability, int | float) or not 0 <= self.min_probability <= 1:
-            raise InputError(
-                f"The least probability cannot be {self.min_probability!r}. "
-                "Give a number between 0 and 1."
-            )
+        require_number("min_probability", self.min_probability, 0, 1)
         records = distinct_records(reading.records(*sources))
         shards = map(documents_frame, in_shards(records, shard_characters(PIPELINE)))
         if (first := next(shards, None)) is None:

@@ -10,6 +10,7 @@ from weaklab.core.arrays import Array
 from weaklab.core.errors import InputError, did_you_mean
 from weaklab.core.mention_types import ANY_TYPE, alternatives, are_of_type, is_of_type
 from weaklab.core.pairs import Pairs
+from weaklab.core.wording import listing
 from weaklab.functions.base import Scope
 
 ORDERS = ("head_first", "tail_first")
@@ -53,7 +54,7 @@ def require_known_type(wanted: str | None, scope: Scope, where: str) -> None:
     for name in alternatives(wanted) if wanted and known is not None else ():
         if name != ANY_TYPE and not any(is_of_type(kind, name) for kind in known or ()):
             hint = did_you_mean(name, known or (), "")
-            hint = hint or (f"The types are {', '.join(sorted(known)[:30])}." if known else "")
+            hint = hint or (f"The types are {listing(sorted(known), 30)}." if known else "")
             raise InputError(
                 f"{where} {name!r}, which no mention has. {hint} Mentions get their types from "
                 "the input's spans, a trained pipeline, or a model among the finders.".replace(

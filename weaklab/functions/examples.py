@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -61,14 +60,6 @@ def listed(value: Any) -> list[Any]:
     if isinstance(value, set | frozenset):
         return sorted(value, key=repr)
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-
-
-def require_number(
-    name: str, value: object, low: float, high: float = math.inf, *, whole: bool = False
-) -> None:
-    if not isinstance(value, int if whole else int | float) or not low <= value <= high:  # type: ignore[operator]
-        limits = f"from {low:,} to {high:,}" if high < math.inf else f"of at least {low:,}"
-        raise InputError(f"{name}= takes a {'whole ' * whole}number {limits}, not {value!r}.")
 
 
 def checked_vote(function: LabelingFunction, vote: object) -> str | None:

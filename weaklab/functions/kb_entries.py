@@ -13,7 +13,7 @@ import polars as pl
 from weaklab.core.errors import InputError
 from weaklab.core.labels import format_vote, parse_vote, path_to
 from weaklab.core.wording import counted
-from weaklab.corpus.columns import match_columns
+from weaklab.corpus.columns import KB_ALIASES, KB_NAME, KB_TYPE, match_columns
 from weaklab.corpus.decoding import format_suffix, read_text
 from weaklab.corpus.json_files import json_values
 from weaklab.corpus.locations import require_files
@@ -23,9 +23,6 @@ from weaklab.functions.kb_triples import read_triples
 from weaklab.functions.knowledge_base import LIST_SUFFIXES, SUFFIXES, KnowledgeBase
 from weaklab.functions.name_search import searchable_names
 
-_NAME = {"name": ["entity", "term", "phrase", "text", "names"]}
-_TYPE = {"type": ["label", "class", "category", "types"]}
-_ALIASES = {"aliases": ["alias", "synonyms"]}
 _NO_TEXT = r"^$|[\x00-\x08\x0e-\x1f\ufffd]|^#(N/A|REF!|VALUE!|NAME\?|DIV/0!)$"
 _IDENTIFIER = r"^https?://|^/[mg]/|^[^ ]+_\([^ ]+\)$|^[A-Z][a-z]+(_[A-Z][a-z]+)+$"
 
@@ -82,17 +79,17 @@ def _tables(base: KnowledgeBase, mapping: TypeMapping, notes: list[str]) -> Iter
 
 
 def _table(source: Any, base: KnowledgeBase) -> Table:
-    required = _NAME if base.label else _NAME | _TYPE
-    return read_table(source, required, _TYPE | _ALIASES, base.columns)
+    required = KB_NAME if base.label else KB_NAME | KB_TYPE
+    return read_table(source, required, KB_TYPE | KB_ALIASES, base.columns)
 
 
 def _text_table(path: Path, base: KnowledgeBase) -> Table:
     """A name a line. Without `label`, their type is the file's name."""
     lines = read_text(path).replace("\r\n", "\n").replace("\r", "\n").split("\n")
     header = lines[0].replace(",", "\t").split("\t")
-    if base.columns or len(match_columns(header, _NAME | _TYPE)) == 2:
+    if base.columns or len(match_columns(header, KB_NAME | KB_TYPE)) == 2:
         return _table(path, base)
-    table = read_table(pl.DataFrame({"name": lines}), _NAME, _ALIASES)
+    table = read_table(pl.DataFrame({"name": lines}), KB_NAME, KB_ALIASES)
     frame = table.frame.with_columns(pl.col("#") + 1, type=pl.lit(path.name.partition(".")[0]))
     return Table(frame, str(path), "line")
 
@@ -101,7 +98,7 @@ def _json_table(path: Path, base: KnowledgeBase, mapping: TypeMapping) -> Table:
     values = [value for _, value in json_values(path)]
     if not any(isinstance(value, dict) for value in values):
         return _listed(values, str(path), base, mapping)
-    if len(values) == 1 and len(match_columns(values[0], _NAME | _TYPE)) < 2:
+    if len(values) == 1 and len(match_columns(values[0], KB_NAME | KB_TYPE)) < 2:
         members = [item for value in values[0].values() for item in _members(value)]
         if not any(isinstance(member, dict) for member in members):
             return _listed(values[0], str(path), base, mapping)
@@ -134,7 +131,7 @@ def _listed(source: Any, origin: str, base: KnowledgeBase, mapping: TypeMapping)
         raise InputError(
             f"The knowledge base has {error.object!r}, with half of a surrogate pair. Repair it."
         ) from None
-    table = read_table(frame, _NAME | _TYPE, _ALIASES)
+    table = read_table(frame, KB_NAME | KB_TYPE, KB_ALIASES)
     return replace(
         table, frame=table.frame.with_columns(pl.col("#") + 1), origin=origin, unit="entry"
     )

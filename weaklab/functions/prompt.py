@@ -17,12 +17,12 @@ import polars as pl
 from weaklab.core.arrays import factorise
 from weaklab.core.candidates import FIELDS, Candidates
 from weaklab.core.digests import digest, text_digest
-from weaklab.core.errors import InputError, WeaklabError, did_you_mean
+from weaklab.core.errors import InputError, WeaklabError, did_you_mean, require_number
 from weaklab.core.labels import NONE
 from weaklab.core.pairs import PAIR_FIELDS
 from weaklab.core.wording import counted
 from weaklab.functions.base import LabelingFunction
-from weaklab.functions.examples import checked_vote, listed, own_votes, require_number
+from weaklab.functions.examples import checked_vote, listed, own_votes
 
 _HOLE = re.compile(r"\{\s*(\w+)\s*\}")
 _HOLES = {
@@ -32,6 +32,7 @@ _HOLES = {
 }
 _REASONING = re.compile(r"(?s).*</think>")
 _DRESSING = " \t\r\n\"'`*.!“”‘’"
+_TRIAL_CALLS = 50
 
 logger = logging.getLogger("weaklab")
 
@@ -136,6 +137,9 @@ class Prompt(LabelingFunction):
                 raise self._failure
             # In the order of their digests, so that a limit leaves an even sample.
             new = sorted(prompts.keys() - answers.of(list(prompts)).keys())
+            is_trial = self.is_on_trial and self.max_calls > max(answers.calls, _TRIAL_CALLS)
+            if is_trial:
+                new = new[: max(_TRIAL_CALLS - answers.calls, 0)]
             if new and answers.calls < self.max_calls:
                 from weaklab.functions.chat import Chat
 
@@ -147,10 +151,13 @@ class Prompt(LabelingFunction):
             known = answers.of(list(prompts))
         if len(known) < len(prompts) and not self._has_warned:
             self._has_warned = True
+            calls, advice = f"its {counted(self.max_calls, 'call')}", "Raise max_calls="
+            if is_trial:
+                calls, advice = f"the {_TRIAL_CALLS} calls of a preview", "Apply it"
             logger.warning(
-                "%s has made its %s, and abstains on the other candidates. Raise max_calls= to "
-                "go on; no prompt is asked twice.",
-                *(self.name, counted(self.max_calls, "call")),
+                "%s has made %s, and abstains on the other candidates. %s to go on; no prompt is "
+                "asked twice.",
+                *(self.name, calls, advice),
             )
         return known
 

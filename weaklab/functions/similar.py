@@ -12,7 +12,7 @@ import polars as pl
 
 from weaklab.core.arrays import Array, factorise, unit_rows
 from weaklab.core.candidates import Candidates
-from weaklab.core.errors import InputError
+from weaklab.core.errors import InputError, require_number
 from weaklab.core.labels import are_rivals
 from weaklab.core.pairs import Pairs
 from weaklab.core.settings import DEFAULT_ENCODER, SETTINGS_FILE
@@ -20,7 +20,7 @@ from weaklab.features.encoder import load_encoder
 from weaklab.features.vectors import text_vectors
 from weaklab.functions.arguments import Arguments
 from weaklab.functions.base import LabelingFunction
-from weaklab.functions.examples import own_votes, read_examples, require_number
+from weaklab.functions.examples import own_votes, read_examples
 from weaklab.functions.templates import HOLE, read_template
 
 # Most pairs have no relation, and short wordings are all somewhat alike.

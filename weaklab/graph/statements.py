@@ -13,11 +13,11 @@ import polars as pl
 from weaklab.core.errors import InputError
 from weaklab.core.labels import NONE
 from weaklab.core.wording import counted
-from weaklab.corpus.columns import Columns
+from weaklab.corpus.columns import KB_NAME, KB_TYPE, Columns
 from weaklab.corpus.locations import require_files
 from weaklab.corpus.tables import Table, read_table
 from weaklab.denoise.evidence import PRONOUNS
-from weaklab.functions.fact_rows import of_tuples
+from weaklab.functions.fact_rows import FACT_COLUMNS, of_tuples
 from weaklab.functions.facts import SUFFIXES
 
 ENDS = ("subject", "object")
@@ -26,7 +26,7 @@ OFFSETS = [f"{end}_{edge}" for end in ENDS for edge in ("start", "end")]
 
 _FACT: Columns = {
     "subject": ["head"],
-    "relation": ["predicate", "property", "label"],
+    "relation": FACT_COLUMNS["relation"],
     "object": ["tail"],
 }
 _ABOUT_FACT: Columns = {
@@ -40,7 +40,6 @@ _ABOUT_FACT: Columns = {
     "probability": ["confidence"],
 }
 _MENTION: Columns = {**dict.fromkeys(["doc_id", "start", "end", "text"], ()), "label": ["type"]}
-_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 logger = logging.getLogger("weaklab")
 
@@ -72,8 +71,7 @@ def read_statements(sources: Iterable[Any], min_probability: float) -> Statement
 
 def read_names(source: Any) -> pl.DataFrame:
     """A knowledge base's `name` and `type`."""
-    required, optional = {"name": ["entity", "term"]}, {"type": ["label", "class", "category"]}
-    parts = [read_table(table, required, optional).frame for table in _tables([source])]
+    parts = [read_table(table, KB_NAME, KB_TYPE).frame for table in _tables([source])]
     return pl.concat(part.select("name", "type") for part in parts).drop_nulls("name")
 
 
@@ -111,8 +109,8 @@ def _facts(table: Table) -> pl.DataFrame:
     facts = table.frame.with_columns(
         *map(table.integers, OFFSETS),
         _probabilities(table),
-        _flags(table, "asserted", True),
-        _flags(table, "inferred", False),
+        table.flags("asserted", True),
+        table.flags("inferred", False),
         relation=pl.coalesce("phrase", "relation"),
     )
     is_pronoun = (
@@ -137,19 +135,5 @@ def _probabilities(table: Table) -> pl.Series:
     """A row without one is certain. A spreadsheet may have written a decimal comma."""
     cells = table.frame["probability"].fill_null("1").str.replace(",", ".", literal=True)
     numbers = cells.cast(pl.Float64, strict=False)
-    _refuse(
-        table, "probability", ~numbers.is_between(0, 1).fill_null(False), "a number from 0 to 1"
-    )
+    table.refuse("probability", ~numbers.is_between(0, 1).fill_null(False), "a number from 0 to 1")
     return numbers
-
-
-def _flags(table: Table, column: str, usual: bool) -> pl.Series:
-    cells = table.frame[column].fill_null(str(usual)).str.to_lowercase()
-    _refuse(table, column, ~cells.is_in(list(_FLAGS)), "true or false")
-    return cells.is_in([word for word, is_true in _FLAGS.items() if is_true])
-
-
-def _refuse(table: Table, column: str, is_wrong: pl.Series, wanted: str) -> None:
-    for row in is_wrong.arg_true().head(1):
-        cell = table.frame[column][row]
-        raise InputError(f"{table.where(row)}: {column} is {cell!r}. Write {wanted}.")

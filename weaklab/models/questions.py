@@ -23,8 +23,6 @@ from weaklab.features.table import Features
 from weaklab.features.vectors import candidate_vectors
 
 _COLUMNS = {"question": ["query"], "sentence": ["answer"], "label": ["correct"]}
-_TRUTH = {"true": True, "yes": True, "1": True, "1.0": True}
-_TRUTH |= {"false": False, "no": False, "0": False, "0.0": False}
 _JOINERS = ["the", "of", "and", "for", "in", "s"]
 _MOST_ROWS = 50_000
 _DRAWS = 8  # triplets for each answer
@@ -62,13 +60,8 @@ def _table(path: Path) -> pl.DataFrame:
     table.require(*_COLUMNS)
     if len(table.frame) > _MOST_ROWS:
         raise InputError(f"{path} has more than {_MOST_ROWS:,} rows. Give a sample of them.")
-    for label, row in table.firsts("label").items():
-        if label.lower() not in _TRUTH:
-            raise InputError(
-                f"{table.where(row)} has the label {label!r}. Write true if the sentence answers "
-                "the question, and false if not."
-            )
-    is_correct = pl.col("label").str.to_lowercase().replace_strict(_TRUTH, return_dtype=pl.Boolean)
+    wanted = "true if the sentence answers the question, and false if not"
+    is_correct = table.flags("label", False, wanted)
     return table.frame.select("question", "sentence", is_correct=is_correct)
 
 

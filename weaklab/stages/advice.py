@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from weaklab.core.labels import NONE, Hierarchy, parse_vote, path_to
+from weaklab.core.labels import NONE, Hierarchy, parse_vote
+from weaklab.core.wording import listing
+from weaklab.denoise.cautions import labels_without_votes
 from weaklab.stages.overview import overlap
 from weaklab.stages.sights import has_current_labels
 from weaklab.stages.summary import summary
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
 _FEWEST_VOTES = 10  # below this, nothing is called a duplicate or worse than chance
 _DUPLICATE_SHARE = 0.95
 _NOTABLE_CHANGE = 0.02
-_MOST_NAMED = 6
 
 
 def advised_summary(workspace: Workspace) -> pd.DataFrame:
@@ -42,17 +43,11 @@ def advised_summary(workspace: Workspace) -> pd.DataFrame:
     return table
 
 
-def _listed(names: list[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def _silent(rows: list[dict[Any, Any]]) -> Iterator[str]:
     if not rows:
         yield "There are no labeling functions yet. Try one with `preview`, then `apply` it."
     if names := [row["function"] for row in rows if not row["votes"]]:
-        yield f"{_listed(names)} never fire{'s' if len(names) == 1 else ''}."
+        yield f"{listing(names)} never fire{'s' if len(names) == 1 else ''}."
 
 
 def _duplicates(rows: list[dict[Any, Any]], pairs: pd.DataFrame) -> Iterator[str]:
@@ -89,28 +84,24 @@ def _worse_than_chance(rows: list[dict[Any, Any]], hierarchy: Hierarchy) -> Iter
             )
 
 
-def _unreachable(rows: list[dict[Any, Any]], hierarchy: Hierarchy, default: str) -> Iterator[str]:
-    named = {vote for row in rows for vote in row["labels"] if parse_vote(vote)[0] != "not"}
-    reached = {step for label in [*named, default, NONE] for step in path_to(label)}
-    # A branch without votes is named once, by its top.
-    missing = [n for n in hierarchy.names if n not in reached and {*path_to(n)[:-1]} <= reached]
-    if missing and rows:
-        yield f"No function votes for {_listed(missing)}, so only gold can teach the models that."
+def _unreachable(rows: list[dict[Any, Any]], hierarchy: Hierarchy, default: str) -> list[str]:
+    named = [vote for row in rows for vote in row["labels"] if parse_vote(vote)[0] != "not"]
+    return labels_without_votes(hierarchy, [*named, default]) if rows else []
 
 
 def _changes(before: dict[str, Any], now: dict[str, Any], names: set[str]) -> Iterator[str]:
     old, new = before["accuracies"], now["accuracies"]
     inputs = [name for name, key in now["inputs"].items() if before["inputs"].get(name) != key]
     if inputs:
-        yield f"{_listed(inputs).capitalize()} changed."
+        yield f"{listing(inputs).capitalize()} changed."
     if added := sorted(names - old.keys()):
-        yield f"New: {_listed(added)}."
+        yield f"New: {listing(added)}."
     if removed := sorted(old.keys() - new.keys()):
-        yield f"Gone: {_listed(removed)}."
+        yield f"Gone: {listing(removed)}."
     if moved := _moved({name: old[name] for name in names & old.keys()}, new):
-        yield f"Estimated accuracy: {_listed(moved)}."
+        yield f"Estimated accuracy: {listing(moved)}."
     if moved := _moved(before["report"]["prior"], now["report"]["prior"]):
-        yield f"Share of the labels: {_listed(moved)}."
+        yield f"Share of the labels: {listing(moved)}."
 
 
 def _moved(old: dict[str, float], new: dict[str, float]) -> list[str]:

@@ -17,7 +17,7 @@ import polars as pl
 
 from weaklab.analysis.agreement import Agreement
 from weaklab.core.arrays import Array, factorise
-from weaklab.core.errors import InputError
+from weaklab.core.errors import InputError, require_number
 from weaklab.core.labels import NONE, parse_vote
 from weaklab.core.tasks import place_columns
 from weaklab.core.wording import counted
@@ -47,8 +47,7 @@ def review_items(workspace: Workspace, kind: str, n: int) -> tuple[list[Item], l
     """Candidates without gold, in context, and notes on how they were chosen."""
     if kind not in KINDS:
         raise InputError(f'A review is "informative" or "random", not {kind!r}.')
-    if not isinstance(n, int) or n < 1:
-        raise InputError(f"n is the number of candidates to review; it cannot be {n!r}.")
+    require_number("n", n, 1, whole=True)
     require_votes(workspace)
     require_known_gold(workspace)
     return _informative(workspace, n) if kind == "informative" else _random(workspace, n)

@@ -16,7 +16,7 @@ from weaklab.analysis.mining import Proposal, propose
 from weaklab.apply.source_text import built_in_call
 from weaklab.core.arrays import Array, factorise
 from weaklab.core.candidates import Candidates
-from weaklab.core.errors import InputError
+from weaklab.core.errors import require_number
 from weaklab.core.labels import NONE
 from weaklab.core.results import GOLD
 from weaklab.core.settings import shard_characters
@@ -42,8 +42,7 @@ def suggest(workspace: Workspace, n: int, label: str | None) -> pd.DataFrame:
     """One row a function, with its `code`. `attrs` has the `task`."""
     import pandas as pd
 
-    if not isinstance(n, int) or n < 0:
-        raise InputError(f"n is the number of suggestions; it cannot be {n!r}.")
+    require_number("n", n, 0, whole=True)
     task, hierarchy = workspace.settings.task, workspace.settings.hierarchy
     within = label and hierarchy.resolve(label, "Suggestions are asked for")
     taken = set(require_labels(workspace).functions)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from weaklab.core.errors import InputError
+from weaklab.core.errors import require_number
 from weaklab.core.names import name_keys
 from weaklab.core.settings import DEFAULT_ENCODER
 from weaklab.corpus.tables import read_table
@@ -31,8 +31,7 @@ def relation_groups(
     A row is named after its commonest phrase, and `relation_phrases` makes a function of it. A
     phrase needs `min_pairs` different pairs of arguments, which is ReVerb's lexical constraint.
     """
-    if not isinstance(min_pairs, int) or min_pairs < 1:
-        raise InputError(f"min_pairs cannot be {min_pairs!r}. Give a whole number from 1 up.")
+    require_number("min_pairs", min_pairs, 1, whole=True)
     uses = _read(triples).unique(
         ["phrase", "subject_key", "object_key"], keep="first", maintain_order=True
     )
@@ -57,10 +56,7 @@ def _read(triples: Any) -> pl.DataFrame:
     optional = dict.fromkeys(["phrase", "asserted", "subject_type", "object_type", "sentence"], ())
     table = read_table(source, required, optional)
     table.require(*required)
-    is_asserted = ~pl.col("asserted").str.to_lowercase().is_in(["false", "no", "0"]).fill_null(
-        False
-    )
-    rows = table.frame.filter(is_asserted)
+    rows = table.frame.filter(table.flags("asserted", True))
     return rows.with_columns(
         *(name_keys(rows[role]).alias(f"{role}_key") for role in _ROLES),
         phrase=pl.coalesce("phrase", pl.col("relation").str.to_lowercase()),

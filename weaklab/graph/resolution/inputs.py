@@ -13,17 +13,15 @@ import polars as pl
 
 from weaklab.core.arrays import Array, factorise, positions_in
 from weaklab.core.errors import InputError, did_you_mean
-from weaklab.corpus.columns import match_columns, missing_columns
+from weaklab.core.wording import listing
+from weaklab.corpus.columns import KB_ALIASES, KB_NAME, KB_TYPE, match_columns, missing_columns
 from weaklab.corpus.json_files import JSON_SUFFIXES
 from weaklab.corpus.locations import require_files
 from weaklab.corpus.tables import TABLE_SUFFIXES, Table, read_all_columns, read_table
 from weaklab.graph.resolution.schema import header_words
 
 MOST_COLUMNS = 200
-NAME_AND_TYPE = {
-    "name": ["entity", "term", "text", "title"],
-    "type": ["label", "class", "category"],
-}
+NAME_AND_TYPE = {"name": [*KB_NAME["name"], "title"]} | KB_TYPE
 _ID = {"id": ["record_id", "row_id"]}
 _CLUSTER = {"cluster": ["cluster_id", "entity", "entity_id"]}
 _KEY_WORDS = {"id", "key", "uuid", "guid", "index", "pk"}
@@ -69,7 +67,7 @@ def read_sources(sources: Sequence[Any], id: Sequence[str], columns: Sequence[st
     headers = [name for table in tables for name in table.frame.columns if name != "#"]
     for name in (*id, *columns):
         if not match_columns(headers, {"chosen": name}):
-            hint = did_you_mean(name, headers, f"The columns are {', '.join(headers[:20])}.")
+            hint = did_you_mean(name, headers, f"The columns are {listing(headers, 20)}.")
             raise InputError(f"No table has a column called {name!r}. {hint}")
     read = [_with_ids(*each, id) for each in zip(_names(sources), tables, strict=True)]
     read = [replace(source, compared=_compared(source, read, columns)) for source in read]
@@ -159,8 +157,7 @@ def read_gold(gold: Any, rows: pl.DataFrame) -> Array:
 
 def read_knowledge_base(source: Any) -> pl.DataFrame:
     """Each `name` and alias, with its `type` and the `entry` that it stands for."""
-    optional = {"type": NAME_AND_TYPE["type"], "aliases": ["alias", "synonyms"]}
-    table = read_table(located(source), {"name": NAME_AND_TYPE["name"]}, optional)
+    table = read_table(located(source), {"name": NAME_AND_TYPE["name"]}, KB_TYPE | KB_ALIASES)
     table.require("name")
     entries = table.frame.select("name", "type", entry="name")
     aliases = entries.with_columns(name=table.frame["aliases"].str.split("|")).explode("name")
