@@ -149,7 +149,7 @@ def _links(shard: Shard, named: Array) -> Array:
     of |= _before(has_article) & _is_one_of(shard, ["of"])
     link = particle | of | _hyphens(shard) | (the & _after(_is_one_of(shard, english.EPITHETS)))
     link |= _is_one_of(shard, ["'s", "’s"]) & _before(_is_one_of(shard, english.TAKES_POSSESSIVE))
-    link |= _is_one_of(shard, ",") & _after(_is_one_of(shard, english.LEGAL_FORMS))
+    link |= _is_one_of(shard, ",") & _after(_is_one_of(shard, english.FOLLOW_A_COMMA))
     second = (particle & _before(particle)) | (the & _before(of))
     second &= _before(named, 2) & _after(named)
     return (link & _before(named) & _after(named)) | second | _after(second)

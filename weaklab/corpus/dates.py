@@ -7,13 +7,11 @@ import re
 import polars as pl
 
 from weaklab.core.shard import SPAN, Shard
+from weaklab.corpus.english import MONTHS
 
 DATE = "DATE"
 
-_MONTH = (
-    "(?:January|February|March|April|May|June|July|August|September|October|November|December"
-    r"|(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\.?)"
-)
+_MONTH = rf"(?:{'|'.join(sorted(MONTHS))}|(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\.?)"
 _DAY, _YEAR = r"[0-3]?[0-9](?:st|nd|rd|th)?", "(?:1[0-9]|20)[0-9][0-9]"
 _DATE = re.compile(
     rf"(?=[0-9ADFJMNOS])(?<![\w$£€#.,])(?:{_YEAR}-[01][0-9]-[0-3][0-9]"

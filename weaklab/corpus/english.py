@@ -1,27 +1,27 @@
-"""Facts about English that let the finders and Hearst patterns work without a parser."""
+"""Facts about English that several parts share, or that let them work without a parser."""
 
 from __future__ import annotations
 
 
-def _words(text: str) -> frozenset[str]:
+def words_of(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
 # These stand before a name and are no part of it.
-TITLES = _words("""
+TITLES = words_of("""
     Mr Mr. Mrs Mrs. Ms Ms. Dr Dr. Prof. Professor Sir Dame Rev Rev. Reverend Senator Sen. Rep.
     Representative Congressman Congresswoman President Governor Gov. Mayor Chancellor Minister
     Premier Ambassador Secretary Chairman Judge Coach Admiral Colonel Col. Lieutenant Lt. Sergeant
     Sgt. Capt. Gen. Commander Brigadier Pope Archbishop Emperor Empress Tsar
 """)
-TITLE_PREFIXES = _words("Prime Vice Deputy Foreign Chief Rear Former")
+TITLE_PREFIXES = words_of("Prime Vice Deputy Foreign Chief Rear Former")
 # These may be a title (General Grant) or part of a name (General Motors).
-POSSIBLE_TITLES = _words("""
+POSSIBLE_TITLES = words_of("""
     General Major Captain King Queen Prince Princess Duke Lord Lady Bishop Cardinal Justice
     Marshal Sultan Doctor Miss Father
 """)
 # Capitalised by custom, and alone no name.
-NO_NAMES = _words("""
+NO_NAMES = words_of("""
     AD AM Act Appendix Article Assistant Association BC BCE Board CD CDs CE CEO Century Chair
     Chairwoman Chapter Chief Committee Company Council County DNA DVD DVDs Dean Deputy Director
     Editor FM Fellow Fig Figure Founder Government Head Inc Inc. Internet Leader List Ltd Ltd. MP
@@ -30,9 +30,9 @@ NO_NAMES = _words("""
 """)
 
 # These stand inside a name: Rio de Janeiro, Marks & Spencer.
-PARTICLES = _words("& de da do dos del della di du der den van von la le al el bin ibn y upon")
+PARTICLES = words_of("& de da do dos del della di du der den van von la le al el bin ibn y upon")
 # A name goes on over "of" or "for" after these: University of Texas, but not Obama of Illinois.
-TAKES_OF = _words("""
+TAKES_OF = words_of("""
     Abbey Academy Act Agency Archdiocese Army Assembly Association Bachelor Bank Battle Bay Board
     Book Borough Brotherhood Bureau Cape Cathedral Center Centre Chamber Church City College
     Commission Committee Commonwealth Conference Congress Constitution Convention Council County
@@ -45,17 +45,20 @@ TAKES_OF = _words("""
     Voice War Wars
 """)
 # It goes on over "'s" after these, over "the" before these, and over a comma before these.
-TAKES_POSSESSIVE = _words("Children King Men People Queen Women")
-EPITHETS = _words("Baptist Bold Confessor Conqueror Elder Fair Good Great Terrible Wise Younger")
-LEGAL_FORMS = _words("Inc Inc. LLC LLP Ltd Ltd.")
+TAKES_POSSESSIVE = words_of("Children King Men People Queen Women")
+EPITHETS = words_of("Baptist Bold Confessor Conqueror Elder Fair Good Great Terrible Wise Younger")
+FOLLOW_A_COMMA = words_of("Inc Inc. LLC LLP Ltd Ltd.")
+# In lower case, these do little to tell two names apart.
+LEGAL_FORMS = words_of("inc incorporated ltd limited llc plc corp corporation co company gmbh ag")
+MINOR_WORDS = words_of("of the and for to in on at") | PARTICLES
 
-CALENDAR = _words("""
+MONTHS = words_of("""
     January February March April May June July August September October November December
-    Monday Tuesday Wednesday Thursday Friday Saturday Sunday
 """)
+CALENDAR = MONTHS | words_of("Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
 
 # Common words, beyond spaCy's stop words, that often open a sentence.
-OPENERS = _words("""
+OPENERS = words_of("""
     according accordingly active additional adjacent adults afterward ancient annual apart
     approximately arguably aside attempts available average based basic begun born built certain
     chemical children come commercial common complex consistent construction contemporary contrary
@@ -80,7 +83,7 @@ OPENERS = _words("""
 """)
 # Common nouns that often open a sentence, in either number. Those that are also surnames, such as
 # Banks, Fields and Waters, are left out.
-COMMON_NOUNS = _words("""
+COMMON_NOUNS = words_of("""
     access accident account activist actor advocate agency agriculture album analysis analyst animal
     answer applicant archaeologist architect area article artist astronomer athlete attack
     attendance audience author authority bedroom benefit bird birth boat body boy bus business buyer
@@ -109,21 +112,26 @@ COMMON_NOUNS = _words("""
 """)
 # A capitalised word that ends so may be a plural: Pilgrims, but not Paris, Texas or Venus.
 PLURAL_ENDING = r"^\p{Lu}\p{Ll}+[\p{Ll}--aiosu]s$"
-AFTER_A_PLURAL = _words("are were have do include can may must should such that who with without")
-AFTER_A_SINGULAR = _words("is was has does 's ’s ' ’")
+AFTER_A_PLURAL = words_of("are were have do include can may must should such that who with without")
+AFTER_A_SINGULAR = words_of("is was has does 's ’s ' ’")
 COMMON_ENDING = (
     r"^\p{L}{3,}(ed|ing|ally|tly|ely|sly|tions?|sions?|ments?|ness|ity|ities|ous|ive|able|ical)$"
 )
 
-PREPOSITIONS = _words("""
+PREPOSITIONS = words_of("""
     about across after against along among around as at before behind between by during for from in
     into near of off on outside over since through throughout to towards under until upon via with
     within without
 """)
-DETERMINERS = _words("a an the this these no any some my your his her its our their")
+DETERMINERS = words_of("a an the this these no any some my your his her its our their")
 NOUN_PREPOSITIONS = PREPOSITIONS - {"to"}
 ADVERB_ENDING = r"^[a-z]{2,}(al|ful|ous|ive|ing|ed|[ckrstw]|[^f]e)ly$"
-SUBORDINATORS = _words("although because following if like once though unlike when whereas while")
+# These stand for something else each time.
+PRONOUNS = (
+    r"^(?:[Hh](?:e|im|is|ers?)|[Ss]he|[Ii]ts?|[Tt]h(?:ey|em|eirs?|is|at|ese|ose)"
+    r"|[Ww](?:e|ho|hom|hose|hich)|[Yy]ours?|[Yy]ou|[Oo]urs?|[Mm][ey]|us|I|\w+sel(?:f|ves))$"
+)
+SUBORDINATORS = words_of("although because following if like once though unlike when whereas while")
 
 _IRREGULAR_PLURALS = {
     "person": "people",
@@ -140,7 +148,7 @@ _IRREGULAR_PLURALS = {
     "hero": "heroes",
     "volcano": "volcanoes",
 }
-INVARIANT_NOUNS = _words("""
+INVARIANT_NOUNS = words_of("""
     aircraft spacecraft craft series species fish sheep deer software hardware music food fruit
     equipment legislation wildlife livestock staff personnel
 """)

@@ -10,14 +10,10 @@ import polars as pl
 from weaklab.core.candidates import Candidates
 from weaklab.core.labels import NONE
 from weaklab.core.votes import Source, Votes
+from weaklab.corpus.english import PRONOUNS
 
 DERIVED_SOURCES = ("same_name", "surname", "acronym")
 
-# These stand for something else each time.
-PRONOUNS = (
-    r"^(?:[Hh](?:e|im|is|ers?)|[Ss]he|[Ii]ts?|[Tt]h(?:ey|em|eirs?|is|at|ese|ose)"
-    r"|[Ww](?:e|ho|hom|hose|hich)|[Yy]ours?|[Yy]ou|[Oo]urs?|[Mm][ey]|us|I|\w+sel(?:f|ves))$"
-)
 _FULL_NAME = r"^(?:\p{Lu}[\w.'’-]* ){1,3}(\p{Lu}[\w'’-]*\p{Ll})$"
 _ACRONYM = r"^(?:\w{0,2}\p{Lu}[\w&.-]{1,3}|\w{0,4}\p{Lu}[\w&.-]{0,3}\p{Lu}[\w&.-]{0,4})$"
 

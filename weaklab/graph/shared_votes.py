@@ -6,7 +6,7 @@ import polars as pl
 
 from weaklab.core.labels import NONE
 from weaklab.core.tasks import KEY_COLUMNS
-from weaklab.denoise.evidence import PRONOUNS
+from weaklab.corpus.english import PRONOUNS
 from weaklab.graph.resolution.mentions import resolve_mentions
 
 SOURCE = "same_entity"

@@ -14,9 +14,9 @@ from weaklab.core.errors import InputError
 from weaklab.core.labels import NONE
 from weaklab.core.wording import counted
 from weaklab.corpus.columns import KB_NAME, KB_TYPE, Columns
+from weaklab.corpus.english import PRONOUNS
 from weaklab.corpus.locations import require_files
 from weaklab.corpus.tables import Table, read_table
-from weaklab.denoise.evidence import PRONOUNS
 from weaklab.functions.fact_rows import FACT_COLUMNS, of_tuples
 from weaklab.functions.facts import SUFFIXES
 

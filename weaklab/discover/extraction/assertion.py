@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from weaklab.discover.extraction.tree import Triple, Word, words_of
+from weaklab.corpus.english import words_of
+from weaklab.discover.extraction.tree import Triple, Word
 
 _DENIALS = words_of("no neither nor never none nobody nothing hardly scarcely")
 _HEDGES = words_of(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from weaklab.corpus.english import words_of
 from weaklab.discover.extraction.arguments import clause, noun_phrase, noun_phrases
 from weaklab.discover.extraction.complements import (
     Reading,
@@ -14,7 +15,7 @@ from weaklab.discover.extraction.complements import (
     prepositions_of,
 )
 from weaklab.discover.extraction.subjects import antecedent, implied_be, is_relative, subject_of
-from weaklab.discover.extraction.tree import Argument, Triple, Word, words_of
+from weaklab.discover.extraction.tree import Argument, Triple, Word
 
 _OBJECTS = ("dobj", "attr", "acomp", "oprd")
 _LINKING_ADVERBS = words_of(

@@ -7,7 +7,7 @@ import re
 import numpy as np
 
 from weaklab.core.arrays import Array
-from weaklab.discover.extraction.tree import words_of
+from weaklab.corpus.english import words_of
 
 _PREPOSITIONS = words_of(
     "in at on during to into onto from by with for as of after before against under over through "

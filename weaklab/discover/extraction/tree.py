@@ -141,7 +141,3 @@ class Triple:
     @property
     def implied_words(self) -> list[str]:
         return [word for word in self.relation if isinstance(word, str)]
-
-
-def words_of(text: str) -> frozenset[str]:
-    return frozenset(text.split())

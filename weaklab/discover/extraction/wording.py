@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from weaklab.corpus.english import words_of
 from weaklab.discover.extraction.assertion import is_negation
-from weaklab.discover.extraction.tree import Triple, Word, words_of
+from weaklab.discover.extraction.tree import Triple, Word
 
 # Without these, the phrase would say what the text does not.
 _TELLING = words_of("former ex formerly alleged future potential possible")

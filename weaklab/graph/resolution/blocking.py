@@ -7,10 +7,10 @@ import polars as pl
 
 from weaklab.core.arrays import Array, pack_spans, unpack_spans
 
-Pairs = tuple[Array, Array]  # two records' numbers, the lower first
+RecordPairs = tuple[Array, Array]  # two records' numbers, the lower first
 
 
-def blocked_pairs(keys: pl.DataFrame, window: int) -> Pairs:
+def blocked_pairs(keys: pl.DataFrame, window: int) -> RecordPairs:
     """Pair each `record` with the next `window` that have the same `key`, in the order of `rank`.
 
     So a small block yields all of its pairs, and a huge one costs no more for each member.
@@ -31,6 +31,6 @@ def blocked_pairs(keys: pl.DataFrame, window: int) -> Pairs:
     return distinct_pairs(np.concatenate(left), np.concatenate(right))
 
 
-def distinct_pairs(left: Array, right: Array) -> Pairs:
+def distinct_pairs(left: Array, right: Array) -> RecordPairs:
     packed = pack_spans(np.minimum(left, right), np.maximum(left, right))[left != right]
     return unpack_spans(pl.Series(packed).unique().sort().to_numpy())

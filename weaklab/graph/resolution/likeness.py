@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from weaklab.core.arrays import Array
-from weaklab.graph.resolution.blocking import Pairs
+from weaklab.graph.resolution.blocking import RecordPairs
 from weaklab.graph.resolution.spelling import edits
 from weaklab.graph.resolution.weighing import vote, weigh
 from weaklab.graph.resolution.words import Words
@@ -32,13 +32,13 @@ class Likeness:
     """
 
     values: pl.DataFrame
-    pairs: Pairs
+    pairs: RecordPairs
     is_compared: Array
     found: Array
     asked: Array
 
     @classmethod
-    def of(cls, values: pl.DataFrame, words: Words, fields: Array, pairs: Pairs) -> Likeness:
+    def of(cls, values: pl.DataFrame, words: Words, fields: Array, pairs: RecordPairs) -> Likeness:
         """Keep the pairs that are somewhat alike. A value that one side lacks is no fault."""
         totals, parts = words.totals(fields), []
         for start in range(0, len(pairs[0]) + 1, _AT_ONCE):

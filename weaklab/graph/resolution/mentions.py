@@ -7,7 +7,7 @@ import polars as pl
 
 from weaklab.core.arrays import Array, factorise, pack_spans, positions_in
 from weaklab.graph.resolution import names
-from weaklab.graph.resolution.blocking import Pairs, blocked_pairs, distinct_pairs
+from weaklab.graph.resolution.blocking import RecordPairs, blocked_pairs, distinct_pairs
 from weaklab.graph.resolution.partition import FORBIDDEN, Links, in_order, partition
 from weaklab.graph.resolution.weighing import weigh
 
@@ -107,7 +107,7 @@ def _across_documents(
     return clusters[node], links.gather(entry)
 
 
-def _defined_acronyms(found: pl.DataFrame, forms: pl.DataFrame, nodes: pl.DataFrame) -> Pairs:
+def _defined_acronyms(found: pl.DataFrame, forms: pl.DataFrame, nodes: pl.DataFrame) -> RecordPairs:
     """Each acronym that stands alone somewhere, and the one name that documents give for it."""
     uses = found.filter(pl.col("short") & (pl.col("form") != pl.col("fullest")))
     uses = uses.select("node", squeezed=forms["squeezed"][uses["form"]]).unique()
@@ -127,13 +127,13 @@ def _lengths(described: pl.DataFrame) -> Array:
     return pack_spans(described["words"].to_numpy(), letters)
 
 
-def _by_length(pairs: Pairs, lengths: Array) -> Pairs:
+def _by_length(pairs: RecordPairs, lengths: Array) -> RecordPairs:
     left, right = pairs
     is_reversed = lengths[left] > lengths[right]
     return np.where(is_reversed, right, left), np.where(is_reversed, left, right)
 
 
-def _partition(pairs: Pairs, odds: Array, kinds: pl.Series, *seats: Array) -> Array:
+def _partition(pairs: RecordPairs, odds: Array, kinds: pl.Series, *seats: Array) -> Array:
     """Two full names that differ are never joined by a short one that fits both."""
     voted = np.abs(odds) > 1e-3
     traits = [factorise(kinds)[0]]

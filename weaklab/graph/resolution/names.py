@@ -5,13 +5,11 @@ from __future__ import annotations
 import polars as pl
 
 from weaklab.core.arrays import Array
-from weaklab.corpus.english import PARTICLES, TITLES
+from weaklab.corpus.english import LEGAL_FORMS, MINOR_WORDS, TITLES
 from weaklab.graph.resolution.spelling import edits, folded
 from weaklab.graph.resolution.weighing import vote
 
 _TITLES = "|".join(sorted({title.lower().rstrip(".") for title in TITLES}))
-LEGAL_FORMS = str.split("inc incorporated ltd limited llc plc corp corporation co company gmbh ag")
-MINOR_WORDS = sorted({"of", "the", "and", "for", "to", "in", "on", "at", *PARTICLES})
 _QUALIFIED = r"^((north|south|east|west)(ern)?|new|upper|lower|central|greater|mrs|lady) "
 _NUMBERS = r"\d+|\b(?:[ivx]{2,}|jr|sr)\b|\b[ivx]$"
 
@@ -23,7 +21,7 @@ def describe(text: pl.Series, kind: pl.Series) -> pl.DataFrame:
     is_person = pl.col("kind").is_in(["per", "person", "people"]).fill_null(False)
     titled = pl.col("key").str.replace(rf"^(({_TITLES}) )+(\S+ \S)", "${3}")
     return (
-        pl.DataFrame({"key": name_keys(text), "kind": kind, "text": text})
+        pl.DataFrame({"key": _bare(text), "kind": kind, "text": text})
         .with_columns(key=pl.when(is_person).then(titled).otherwise("key"), is_person=is_person)
         .with_columns(
             squeezed=pl.col("key")
@@ -40,7 +38,7 @@ def describe(text: pl.Series, kind: pl.Series) -> pl.DataFrame:
     )
 
 
-def name_keys(text: pl.Series) -> pl.Series:
+def _bare(text: pl.Series) -> pl.Series:
     """Folded, without an article, a possessive or a company's legal form."""
     key = folded(text.str.replace(r"\s?['’]s$", "")).str.replace(r"^the ", "")
     key = key.str.replace(rf"(\w\w) ({'|'.join(LEGAL_FORMS)})$", "${1}")

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from weaklab.core.arrays import Array, factorise
-from weaklab.graph.resolution.blocking import Pairs
+from weaklab.graph.resolution.blocking import RecordPairs
 from weaklab.graph.resolution.likeness import Likeness
 from weaklab.graph.resolution.partition import FORBIDDEN, Links, in_order, partition
 from weaklab.graph.resolution.ranking import ranked_weights
@@ -69,7 +69,7 @@ def _folded_table(table: pl.DataFrame, number: int) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _or_nearest(alike: Likeness, is_match: Array, source: Array) -> Pairs:
+def _or_nearest(alike: Likeness, is_match: Array, source: Array) -> RecordPairs:
     """While no rows match, as the columns are still wrong, the likest stand in for them."""
     left, right = alike.pairs
     if not is_match.any():

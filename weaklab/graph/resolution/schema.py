@@ -12,7 +12,7 @@ from rapidfuzz.process import cdist
 from scipy.sparse import csr_array
 
 from weaklab.core.arrays import Array
-from weaklab.graph.resolution.blocking import Pairs
+from weaklab.graph.resolution.blocking import RecordPairs
 from weaklab.graph.resolution.partition import FORBIDDEN, Links, partition
 from weaklab.graph.resolution.words import Words
 
@@ -32,7 +32,7 @@ class ColumnMatcher:
         self._overlap = self._value_overlap()
         self._headers = 0.45 * np.clip(2 * names - 1, 0, 1)
 
-    def fields(self, matches: Pairs | None = None) -> Array:
+    def fields(self, matches: RecordPairs | None = None) -> Array:
         """Number the columns, with one number for those that hold the same thing.
 
         `matches` are pairs of rows from different tables that are taken for one entity.
@@ -56,7 +56,7 @@ class ColumnMatcher:
         counts = csr_array((np.ones(len(word)), (column, word)), shape)
         return (_cosines(counts.sqrt() * words.rarity) + _cosines(counts)) / 2
 
-    def _row_agreement(self, matches: Pairs) -> tuple[Array, Array]:
+    def _row_agreement(self, matches: RecordPairs) -> tuple[Array, Array]:
         """How much more each two columns agree in matching rows than in others, and how many
         such rows fill both."""
         left, right = (side[:: len(side) // _MOST_PAIRS + 1] for side in matches)

@@ -11,8 +11,8 @@ from numba import njit
 from scipy.sparse import csr_array, eye_array
 
 from weaklab.core.arrays import Array, factorise, positions_in
-from weaklab.graph.resolution.blocking import Pairs, blocked_pairs, distinct_pairs
-from weaklab.graph.resolution.names import LEGAL_FORMS, MINOR_WORDS
+from weaklab.corpus.english import LEGAL_FORMS, MINOR_WORDS
+from weaklab.graph.resolution.blocking import RecordPairs, blocked_pairs, distinct_pairs
 from weaklab.graph.resolution.spelling import edits
 
 _MOST_WORDS = 200  # of one cell
@@ -60,7 +60,7 @@ class Words:
         """
         counts = self.marks.sum(axis=0)
         usual = (self._near * counts).max(axis=1).toarray()
-        is_minor = self.vocabulary.is_in(MINOR_WORDS + LEGAL_FORMS).to_numpy()
+        is_minor = self.vocabulary.is_in(MINOR_WORDS | LEGAL_FORMS).to_numpy()
         size = max(self.size, 2) + 1
         rarity = np.log(size / np.maximum(usual, 2)) / np.log(size / 2)
         return np.where(is_minor, np.minimum(rarity, 0.1), rarity).astype(np.float32)
@@ -132,7 +132,7 @@ class Words:
         offers = offered.indptr.astype(int), offered.indices.astype(int), offered.data
         return starts, column, word, self.rarity, *offers
 
-    def candidates(self, values: pl.DataFrame) -> Pairs:
+    def candidates(self, values: pl.DataFrame) -> RecordPairs:
         """Pairs that share one or two of their rarest words, or have values that sort together."""
         marks = self.marks.tocoo()
         rows = pl.DataFrame({"record": marks.row, "word": marks.col})
