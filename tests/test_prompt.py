@@ -56,6 +56,13 @@ def test_each_distinct_prompt_is_asked_once_ever(server, mail):
     assert len(server.requests) == 4
 
 
+def test_a_preview_makes_few_calls(server, mail, caplog):
+    project = mail([f"win {n}" for n in range(60)])
+    assert [project.preview(asking(server)).attrs["hits"] for _ in range(2)] == [50, 50]
+    assert len(server.requests) == 50 and "50 calls of a preview" in caplog.text
+    assert project.preview(asking(server), all=True).attrs["hits"] == len(server.requests) == 60
+
+
 def test_other_options_or_labels_ask_again(server, mail):
     project = mail(["hello"])
     project.apply(asking(server, "{labels}? {text}"))

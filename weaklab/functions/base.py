@@ -51,6 +51,8 @@ class LabelingFunction:
     scope: Scope = field(default=None, kw_only=True)  # type: ignore[assignment]
     learnt: State = field(default_factory=dict, kw_only=True)
 
+    is_on_trial = False  # its votes are only looked at, so it should spend little on them
+
     source_kind: ClassVar[str] = "function"
     is_table: ClassVar[bool] = False  # its votes were made for particular documents
     learns: ClassVar[bool] = False  # `learn` reads the corpus before any vote, to fill `learnt`

@@ -38,7 +38,7 @@ _BASES = {  # the most trustworthy first
 
 def preview(workspace: Workspace, subject: Subject, n: int | None, all: bool) -> pd.DataFrame:
     """Its hits, and in `attrs` the figures that `_Figures.to_attrs` lists."""
-    trial, shards = Trial(workspace, subject), learning_shards(workspace)
+    trial, shards = Trial(workspace, subject, is_thrifty=not all), learning_shards(workspace)
     figures, hits = _Figures(trial), Shortlist(n)
     is_sample = not all and characters_in(shards) > _CHARACTERS
     for sight in sampled_sights(trial, shards) if is_sample else map(trial.run_all, shards):

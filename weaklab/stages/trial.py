@@ -30,7 +30,7 @@ class Trial:
     `sources` names the subject's own, and `is_known` says whether its votes are stored already.
     """
 
-    def __init__(self, workspace: Workspace, subject: Subject) -> None:
+    def __init__(self, workspace: Workspace, subject: Subject, *, is_thrifty: bool = True) -> None:
         workspace.require_documents()
         require_known_gold(workspace)
         plan = workspace.plan()
@@ -44,6 +44,8 @@ class Trial:
             self.name = ", ".join(draft.name for draft in subject)
             plan, names = _with_drafts(plan, subject)
             self._comparison = Comparison(workspace, plan)
+        for function in plan.functions.values():
+            function.is_on_trial = is_thrifty
         before = stored_functions(workspace.manifest)
         self._functions = self._described(plan, names, before)
         by_pair = sources_of(self._functions)
