@@ -175,6 +175,14 @@ def test_entities_share_their_votes_once(make_project):
     ]
 
 
+def test_votes_of_test_documents_stay_there(make_project):
+    functions = 'senator = wl.regex("Senator$", "/person/politician", on="left")'
+    project = make_project([document("a", "[Ann Lee] met Senator [Bo Dahl].")], functions)
+    project.ingest([document("t", "Senator [Ann Lee] met [Bo Dahl].")], split="test")
+    project.apply()
+    assert project.entity_votes()[["doc_id", "text"]].values.tolist() == [["t", "Bo Dahl"]]
+
+
 def test_projects_of_other_tasks_are_refused(make_project, pairs):
     with pytest.raises(wl.WeaklabError, match="whole texts"):
         make_project(["Hello."], task="texts").graph()

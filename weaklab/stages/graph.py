@@ -29,8 +29,18 @@ def entity_votes(workspace: Workspace) -> pl.DataFrame:
     if (task := workspace.settings.task) != "mentions":
         raise InputError(f"Entities share the votes on mentions, and this project labels {task}.")
     require_votes(workspace)
-    mentions, votes = [], []
+    parts, cast = [], []
     for stored in (handle.fresh() for handle in workspace.stored()):
-        mentions.append(stored.candidates.worded().with_columns(type=stored.candidates.types))
-        votes.append(stored.votes().to_frame())
-    return shared_votes(pl.concat(mentions), pl.concat(votes))
+        found, is_test = stored.candidates, stored.entry.split == "test"
+        parts.append(found.worded().with_columns(type=found.types, is_test=is_test))
+        cast.append(stored.votes().to_frame())
+    mentions, votes = pl.concat(parts), pl.concat(cast)
+    # Test documents get votes, but must not shape those that are learnt from.
+    shared = [shared_votes(mentions.filter(~pl.col("is_test")).drop("is_test"), votes)]
+    if len(tests := mentions.filter("is_test")):
+        shared.append(
+            shared_votes(mentions.drop("is_test"), votes).filter(
+                pl.col("doc_id").is_in(tests["doc_id"].implode())
+            )
+        )
+    return pl.concat(shared)
