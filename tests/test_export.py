@@ -180,7 +180,17 @@ def test_jsonl_is_ingested_as_it_is(fitted, make_project, tmp_path):
     line = json.loads((tmp_path / "out.jsonl").read_text())
     assert line["topic"] == "music"
     assert [(span["text"], span["label"]) for span in line["spans"]][1] == ("Merkel", None)
-    assert make_project().ingest(tmp_path / "out.jsonl").gold == 3
+    assert make_project().ingest(tmp_path / "out.jsonl").gold == 0
+    line["spans"][0]["status"] = "gold"
+    assert make_project().ingest([line]).gold == 1
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv", "out.parquet"])
+def test_weak_labels_of_texts_do_not_come_back_as_gold(mail, make_project, tmp_path, name, caplog):
+    mail().export(tmp_path / name)
+    ingested = make_project(labels=["ham", "spam"], task="texts").ingest(tmp_path / name)
+    assert (ingested.added, ingested.gold) == (40, 0)
+    assert "Not taken for gold: 40 labels" in caplog.text
 
 
 def test_a_name_without_a_suffix_makes_a_folder_of_docbins(mail, tmp_path, monkeypatch):

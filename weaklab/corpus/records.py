@@ -52,6 +52,7 @@ class Record:
     gold: list[tuple[int, int, str]] = field(default_factory=list)
     pair_gold: list[tuple[int, int, int, int, str]] = field(default_factory=list)
     is_gold_complete: bool = False
+    guessed: set[tuple[int, ...]] = field(default_factory=set)  # places with weaklab's own labels
     _digest: str = field(default="", init=False, repr=False, compare=False)
 
     @classmethod
@@ -289,6 +290,8 @@ def _add_spans(record: Record, spans: list[Any]) -> None:
         kind = None if is_missing(kind) else _checked_unicode(str(kind), "type", record.where)
         record.spans.append((start, end, kind))
         record.gold += [(start, end, name) for name in label_names(label)]
+        if is_guess(span):
+            record.guessed.add((start, end))
 
 
 def _add_pairs(record: Record, pairs: list[Any]) -> None:
@@ -308,6 +311,13 @@ def _add_pairs(record: Record, pairs: list[Any]) -> None:
         if len(pair) > 2:
             labels = label_names(pair.get("label", pair.get("labels")))
             record.pair_gold += [(*spans[head][:2], *spans[tail][:2], name) for name in labels]
+            if is_guess(pair):
+                record.guessed.add((*spans[head][:2], *spans[tail][:2]))
+
+
+def is_guess(fields: Mapping[str, Any]) -> bool:
+    """Whether its label is one that weaklab worked out and exported, and so no gold."""
+    return "probability" in fields and fields.get("status") in ("voted", "context")
 
 
 def label_names(label: Any) -> list[str]:

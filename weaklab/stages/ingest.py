@@ -13,6 +13,7 @@ from weaklab.core.pairs import COVER
 from weaklab.core.progress import track
 from weaklab.core.settings import shard_characters
 from weaklab.core.tasks import check_split
+from weaklab.core.wording import counted
 from weaklab.corpus.pipelines import load_pipeline
 from weaklab.corpus.readers import distinct_records, in_shards
 from weaklab.corpus.records import Record, documents_frame
@@ -48,6 +49,12 @@ def ingest(
         change.add_gold(gold)
         change.commit()
         ensure_tokens(workspace)
+    if arrival.guesses:
+        logger.warning(
+            "Not taken for gold: %s with the status voted or context. "
+            "Set the status of those that you have checked to gold.",
+            counted(arrival.guesses, "label"),
+        )
     return Ingested(**arrival.counts, gold=gold["label"].count())
 
 

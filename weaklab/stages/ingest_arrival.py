@@ -13,7 +13,7 @@ import polars as pl
 from weaklab.core.collector import without_collection
 from weaklab.core.errors import InputError
 from weaklab.core.tasks import SPLITS
-from weaklab.corpus.records import Record, label_names
+from weaklab.corpus.records import Record, is_guess, label_names
 from weaklab.stages.stored import gold_schema
 from weaklab.stages.workspace import Workspace
 
@@ -39,6 +39,7 @@ class Arrival:
         self._gold = [pl.DataFrame(schema=gold_schema(self._settings.task))]
         self.counts: Counter[str] = Counter()
         self.replaced: set[str] = set()
+        self.guesses = 0
 
     def gold(self) -> pl.DataFrame:
         return pl.concat(self._gold, rechunk=True)
@@ -98,6 +99,8 @@ class Arrival:
     def _take_fields(self, record: Record) -> str | None:
         """Take a text's gold out of its fields, where functions would see it. Returns its split."""
         fields, split = json.loads(record.meta), None
+        if self._settings.task == "texts" and is_guess(fields):
+            record.guessed.add((0, len(record.text)))
         for name in list(fields):
             if name.casefold() == "split":
                 split = _SPLIT_NAMES.get(str(fields[name]).strip().lower())
@@ -111,6 +114,9 @@ class Arrival:
         is_complete = record.is_gold_complete
         gold = record.pair_gold if self._settings.task == "pairs" else record.gold
         rows: list[_GoldRow] = [
-            (record.id, *row[:-1], resolve(row[-1], where), is_complete) for row in gold
+            (record.id, *row[:-1], resolve(row[-1], where), is_complete)
+            for row in gold
+            if row[:-1] not in record.guessed
         ]
+        self.guesses += len(gold) - len(rows)
         return rows or [(record.id, None, None, None, True)] * is_complete
