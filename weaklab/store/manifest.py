@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from weaklab.core.digests import text_digest
 from weaklab.core.errors import StoreError
 from weaklab.store.files import atomic
 
@@ -56,11 +57,15 @@ class Manifest(Artefacts):
     def read(cls, path: Path) -> Manifest:
         try:
             saved = json.loads(path.read_bytes())
-            if (number := saved.pop("format")) > FORMAT:
+            if (number := saved["format"]) > FORMAT:
                 raise StoreError(
                     f"{path.parent} is in store format {number}, and this weaklab reads up to "
                     f"{FORMAT}. Upgrade weaklab to open it."
                 )
+            # One wrong letter could move a shard out of the test split, or have its files deleted.
+            if saved.pop("digest", None) not in (None, text_digest(json.dumps(saved))):
+                raise ValueError("The digest differs.")
+            del saved["format"]
             return cls(**saved | {"shards": [ShardEntry(**shard) for shard in saved["shards"]]})
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise StoreError(
@@ -73,7 +78,7 @@ class Manifest(Artefacts):
         self.function_sets = {key: set_ for key, set_ in self.function_sets.items() if key in used}
         with atomic(path) as draft:
             text = json.dumps({"format": FORMAT, **vars(self)}, default=vars)
-            draft.write_text(text, encoding="utf-8")
+            draft.write_text(f'{text[:-1]}, "digest": "{text_digest(text)}"}}', encoding="utf-8")
 
     def total(self, count: str) -> int:
         return sum(shard.counts.get(count, 0) for shard in self.shards)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import json
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -49,10 +48,14 @@ def load_state(path: Path) -> State:
                 arrays["header"].tobytes(),
                 object_hook=lambda item: arrays[item["$array"]] if "$array" in item else item,
             )
+        if saved["format"] <= FORMAT:
+            return dict(saved["state"])
     except FileNotFoundError:
         raise StoreError(f"There is no model at {path}. Check the path.") from None
-    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise StoreError(f"{path} is damaged, or is not a weaklab model. Make it again.") from error
-    if saved["format"] > FORMAT:
-        raise StoreError(f"{path} was saved by a newer weaklab. Upgrade weaklab to open it.")
-    return dict(saved["state"])
+    except Exception as error:  # zipfile and NumPy raise a dozen kinds
+        raise damaged_model(path) from error
+    raise StoreError(f"{path} was saved by a newer weaklab. Upgrade weaklab to open it.")
+
+
+def damaged_model(path: Path) -> StoreError:
+    return StoreError(f"{path} is damaged, or is not a weaklab model. Make it again.")
