@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import gzip
 import io
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +15,7 @@ from typing import IO, Any
 from weaklab.core.errors import InputError
 
 _SAMPLE = 32 << 20  # bytes from which the encoding is told
+_FREE_BYTES, _MOST_EXPANSION = 64 << 20, 200  # text expands 3 to 20 times
 
 
 def format_suffix(path: Path) -> str:
@@ -20,12 +23,48 @@ def format_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def _most_bytes(path: Path) -> int:
+    return max(_FREE_BYTES, _MOST_EXPANSION * path.stat().st_size)
+
+
+def _expands_hugely(path: Path) -> InputError:
+    return InputError(
+        f"{path} unpacks to more than {_MOST_EXPANSION} times its size, which real data hardly "
+        "does. If it is sound, give its content uncompressed."
+    )
+
+
+def require_modest_zip(path: Path) -> None:
+    """A workbook is a zip file too."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > _most_bytes(path):
+            raise _expands_hugely(path)
+
+
+class _ModestGzip(gzip.GzipFile):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "rb")
+        self._path, self._most = path, _most_bytes(path)
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is None or size < 0:
+            return b"".join(iter(lambda: self.read(1 << 20), b""))
+        return self._checked(super().read(size))
+
+    def read1(self, size: int = -1) -> bytes:
+        return self._checked(super().read1(size))
+
+    def _checked(self, data: bytes) -> bytes:
+        if self.tell() > self._most:
+            raise _expands_hugely(self._path)
+        return data
+
+
 @contextmanager
 def open_bytes(path: Path) -> Iterator[Any]:
     """Open a file, gzipped or not."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rb") as file:
+        with _ModestGzip(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             yield file
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
@@ -49,8 +88,10 @@ def open_text(path: Path) -> Iterator[IO[str]]:
 def _encoding(sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    if len(sample) == _SAMPLE:
-        sample = sample[: sample.rfind(b"\n")]
+    if len(sample) == _SAMPLE:  # it may end inside a character
+        if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return "utf_16"
+        sample = sample.rstrip(bytes(range(128, 256)))
     # The first encoding that fits is wanted. Judged by looks, odd UTF-8 loses to Windows-1252.
     match = from_bytes(
         sample,

@@ -18,6 +18,7 @@ from weaklab.corpus.decoding import format_suffix, open_text
 
 _SEPARATORS = "\t,;|"
 _BLOCK = 4 << 20  # characters
+_FENCE = "```"
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -51,7 +52,8 @@ def _find_layout(path: Path, lines: list[str], needs: Sequence[Columns]) -> tupl
     number = find_header(str(path), rows, needs)
     separator, gaps = separators[number], len(rows[number]) - 1
     is_spaced = 0 < gaps <= lines[number].count(separator + " ")
-    return number + 1, _Layout(path, rows[number], separator, is_spaced)
+    is_fenced = any(line.startswith(_FENCE) for line in lines[:number])
+    return number + 1, _Layout(path, rows[number], separator, is_spaced, is_fenced)
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class _Layout:
     header: list[str]
     separator: str
     is_spaced: bool  # a space follows each separator
+    is_fenced: bool  # it was pasted with the marks of a Markdown code block
 
     def read_block(self, lines: list[str], file: IO[str], first: int) -> pl.DataFrame:
         """A quoted cell that runs past the block adds its lines to `lines`."""
@@ -71,6 +74,8 @@ class _Layout:
                 quoted.append(cells)
                 used += range(number, number + length)
         text = pl.Series(lines, dtype=pl.String).str.strip_chars_end("\r\n")
+        if self.is_fenced:
+            text = text.replace(_FENCE, "")
         if self.is_spaced:
             text = text.str.replace_all(self.separator + " ", self.separator, literal=True)
         rows = pl.DataFrame({"cells": text.str.split(self.separator)}).with_row_index("#")

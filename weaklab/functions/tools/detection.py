@@ -10,7 +10,7 @@ from typing import Any
 
 from weaklab.core.errors import InputError
 from weaklab.corpus.columns import LINES_ABOVE_HEADER
-from weaklab.corpus.decoding import format_suffix, open_text
+from weaklab.corpus.decoding import format_suffix, open_text, require_modest_zip
 from weaklab.corpus.json_files import JSON_SUFFIXES, json_values, values_in_lines
 from weaklab.functions.tools import annotation
 from weaklab.functions.tools.submissions import Submission, understood
@@ -79,6 +79,7 @@ def submissions(source: Any, columns: Mapping[str, str]) -> Iterator[Submission]
 
 def _members(path: Path) -> Iterator[tuple[str, Iterator[tuple[str, Any]]]]:
     try:
+        require_modest_zip(path)
         with zipfile.ZipFile(path) as archive:
             for name in sorted(archive.namelist()):
                 if name.endswith(JSON_SUFFIXES) and not Path(name).name.startswith("."):
