@@ -13,8 +13,8 @@ from planted_facts import NAMES, planted, project_of
 from scipy.optimize import approx_fprime
 
 import weaklab as wl
-from weaklab.denoise import relations_fitting
 from weaklab.denoise.bags import SLACK, Tally, constrained
+from weaklab.denoise.pairs import fitting
 from weaklab.stages import fit, ingest
 
 CORPUS = planted()
@@ -209,7 +209,7 @@ def test_a_rule_is_trusted_where_the_table_bears_it_out(tmp_path):
 def test_the_gradient_is_the_slope_of_the_likelihood(project, monkeypatch):
     seen = []
     monkeypatch.setattr(
-        relations_fitting.Likelihood,
+        fitting.Likelihood,
         "maximum",
         lambda self, *given: seen.append(self) or self._numbers(self.point),
     )

@@ -13,7 +13,8 @@ import polars as pl
 from weaklab.core.errors import InputError, require_number
 from weaklab.core.wording import counted
 from weaklab.display.cells import Palette
-from weaklab.display.neighbourhood import Facts, Neighbourhood
+from weaklab.display.neighbourhood import GraphFacts, Neighbourhood
+from weaklab.display.view import V, as_view
 from weaklab.graph.building import build
 from weaklab.graph.exports import BASE, GraphFile
 from weaklab.graph.statements import ENDS, TRIPLE, files_of, read_names, read_statements
@@ -73,7 +74,7 @@ class Graph:
         subject_type: str | None = None,
         object_type: str | None = None,
         inferred: bool | None = None,
-    ) -> Facts:
+    ) -> GraphFacts:
         """The facts that meet every condition. `type` is that of either end.
 
         A stated fact has its likeliest `sentence`. An `inferred` one has its `rule`, and under
@@ -87,7 +88,7 @@ class Graph:
                 found = found.filter(pl.any_horizontal(pl.col(ends).is_in(names)))
         if inferred is not None:
             found = found.filter(inferred=bool(inferred))
-        return Facts.of(contents.typed(found).to_pandas(), self._palette())
+        return self._view(GraphFacts, found)
 
     def evidence(
         self, subject: str | None = None, relation: str | None = None, object: str | None = None
@@ -100,9 +101,7 @@ class Graph:
         """The facts about one entity, which a notebook shows as a drawing."""
         contents, centre = self._contents, self._contents.one(name)
         found = contents.facts.filter(pl.any_horizontal(pl.col(ENDS) == centre))
-        table = contents.typed(found).to_pandas()
-        table.attrs = {"centre": centre}
-        return Neighbourhood.of(table, self._palette())
+        return self._view(Neighbourhood, found, centre=centre)
 
     def rules(self, relation: str | None = None, n: int | None = 20) -> pd.DataFrame:
         """The surest Horn rules that the stated facts support. `n=None` gives all."""
@@ -130,7 +129,7 @@ class Graph:
         *,
         method: str = "rules",
         n: int | None = 10,
-    ) -> Facts:
+    ) -> GraphFacts:
         """Rank the entities that could fill the end that is left out, stated ones aside.
 
         `method` is "rules", which gives reasons, "transe" or "rescal". A `score` only ranks.
@@ -141,16 +140,19 @@ class Graph:
         contents, is_object = self._contents, subject is None
         query = contents.one(object if is_object else subject), contents.one(relation, "relation")
         found = self._reasoner.predict(*query, is_object, str(method).lower(), n)
-        return Facts.of(contents.typed(found).to_pandas(), self._palette())
+        return self._view(GraphFacts, found)
 
     def export(self, path: str | os.PathLike[str], *, base: str = BASE) -> None:
         """Write GraphML (`.graphml`), RDF (`.ttl`, `.nt`), the table of facts (`.parquet`, `.csv`,
         `.tsv`, `.jsonl`), or a folder of Parquet files. IRIs start with `base`."""
         GraphFile(path, self._inputs, base).write(self._contents)
 
-    def _palette(self) -> Palette:
+    def _view(self, kind: type[V], facts: pl.DataFrame, **attrs: str) -> V:
+        table = self._contents.typed(facts).to_pandas()
+        table.attrs.update(attrs.items())
         types = self._contents.entities["type"].drop_nulls().unique()
-        return Palette(types.str.extract("^(/?[^/]*)").unique().sort().to_list())
+        families = types.str.extract("^(/?[^/]*)").unique().sort().to_list()
+        return as_view(kind, table, Palette(families))
 
 
 def _require_count(n: object) -> None:

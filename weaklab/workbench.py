@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
+    from weaklab.discover.bootstrap_findings import Findings
     from weaklab.display.cells import Palette
     from weaklab.display.grids import Confusion, Overlap
     from weaklab.display.pairs import Facts
@@ -52,11 +53,13 @@ class Workbench:
         )
 
     def _view(self, kind: type[V], stage: Callable[..., pd.DataFrame], *arguments: Any) -> V:
+        from weaklab.display.view import as_view, early_view
+
         try:
             table = self._perform(lambda workspace: stage(workspace, *arguments))
         except StageError as error:
-            return kind.not_ready(str(error))
-        return kind.of(table, self._palette())
+            return early_view(kind, str(error))
+        return as_view(kind, table, self._palette())
 
     def search(
         self, query: str | re.Pattern[str], n: int | None = 20, *, regex: bool = False
@@ -118,6 +121,12 @@ class Workbench:
         from weaklab.stages.suggest import suggest
 
         return self._view(Suggestions, suggest, n, label)
+
+    def bootstrapped(self, function: Any) -> Findings:
+        """What a `wl.bootstrap` function, or the one of this name, finds in the corpus."""
+        from weaklab.stages.bootstrapped import bootstrapped
+
+        return self._perform(lambda workspace: bootstrapped(workspace, _subject(function)))
 
     def save(self, *functions: Any, overwrite: bool = False) -> Saved:
         """Write functions, or else all drafts, into `labeling_functions/` with what they need.
@@ -199,11 +208,12 @@ class Workbench:
         """
         from weaklab.display.pairs import PairScores
         from weaklab.display.tables import Scores
+        from weaklab.display.view import as_view
         from weaklab.stages.evaluate import evaluate
 
         baselines = [compare] if isinstance(compare, str) else list(compare)
         table = self._perform(lambda ws: evaluate(ws, split, by_label, baselines))
-        return (PairScores if "curves" in table.attrs else Scores).of(table, self._palette())
+        return as_view(PairScores if "curves" in table.attrs else Scores, table, self._palette())
 
     def facts(self, min_probability: float = 0.0) -> Facts:
         """The relations that the labels give each pair of names, with the sentences behind them."""

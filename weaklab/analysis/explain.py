@@ -17,7 +17,7 @@ from weaklab.core.votes import Votes
 from weaklab.denoise.arguments import ContextLike, GoldLike, as_features, as_gold, context_of
 from weaklab.denoise.inference import Scored
 from weaklab.denoise.label_model import LabelModel
-from weaklab.denoise.relations import PairScored, named_by
+from weaklab.denoise.pairs.scores import PairScored, named_by
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -25,6 +25,15 @@ GoldLike = Gold | Sequence[str | int | None] | None
 _TEXTS_AT_ONCE = 20_000
 
 
+def checked_votes(votes: Votes) -> Votes:
+    if not isinstance(votes, Votes):
+        raise InputError(
+            f"The label model takes Votes, not a {type(votes).__name__}. Make them with "
+            "Votes.from_matrix or Votes.from_table."
+        )
+    return votes
+
+
 def as_features(context: ContextLike, votes: Votes, encoder: str) -> Features | None:
     if context is None:
         return None

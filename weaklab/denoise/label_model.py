@@ -13,11 +13,11 @@ from weaklab.core.arrays import Array
 from weaklab.core.cores import thread_budget
 from weaklab.core.decisions import blocks, join, with_ancestors
 from weaklab.core.errors import InputError, StageError, did_you_mean
-from weaklab.core.labels import NONE, Hierarchy
+from weaklab.core.labels import Hierarchy
 from weaklab.core.results import Gold, Labels
 from weaklab.core.settings import DEFAULT_ENCODER, LABEL_MODELS
 from weaklab.core.votes import Votes
-from weaklab.denoise.arguments import ContextLike, GoldLike, as_features, as_gold
+from weaklab.denoise.arguments import ContextLike, GoldLike, as_features, as_gold, checked_votes
 from weaklab.denoise.bags import Tally
 from weaklab.denoise.ballots import Ballots
 from weaklab.denoise.baselines import fit_snorkel
@@ -26,12 +26,13 @@ from weaklab.denoise.context import Inputs
 from weaklab.denoise.context_fitting import fit_context
 from weaklab.denoise.fitting import FEWEST_ROWS, Fit
 from weaklab.denoise.inference import Scored, named_labels
+from weaklab.denoise.pairs.fitting import PairFit
+from weaklab.denoise.pairs.inference import PairModel, PairScorer, PairVotes
+from weaklab.denoise.pairs.scores import signed
 from weaklab.denoise.parameters import Parameters
-from weaklab.denoise.relations import signed
-from weaklab.denoise.relations_fitting import PairFit
-from weaklab.denoise.relations_inference import PairModel, PairScorer, PairVotes
 from weaklab.denoise.sample import Sample
-from weaklab.denoise.scores import ASSUMED_ACCURACY, declared_prior, even_prior
+from weaklab.denoise.scores import ASSUMED_ACCURACY
+from weaklab.denoise.start import declared_shares, starting_point
 from weaklab.features.table import Features
 from weaklab.store.state import State
 
@@ -40,7 +41,6 @@ if TYPE_CHECKING:
 
 _SETTINGS = ("method", "multi_label", "prior", "default", "encoder")
 _REPORTS = ("classes_", "accuracies_", "prior_", "copies_", "warnings_")
-_DEFAULT_SHARE = 0.9  # of silent candidates that have the default label
 
 
 class LabelModel:
@@ -177,9 +177,10 @@ class LabelModel:
             choices = f"Choose from {', '.join(LABEL_MODELS)}."
             hint = did_you_mean(str(self.method), LABEL_MODELS, choices)
             raise InputError(f"There is no label model {self.method!r}. {hint}")
-        hierarchy = _checked(votes).hierarchy
+        hierarchy = checked_votes(votes).hierarchy
         ballots, known = Ballots.of(votes, hierarchy), as_gold(gold, votes, hierarchy)
-        default, start = self._default(hierarchy), self._start(ballots, known)
+        default = self._default(hierarchy)
+        start = starting_point(ballots, known, self.prior, default)
         features = as_features(context if self.method == "context" else None, votes, self.encoder)
         self.hierarchy_, self.pairs_ = hierarchy, None
         if self.method == "context" and "head_start" in votes.keys.columns:
@@ -203,11 +204,7 @@ class LabelModel:
 
     def _fit_pairs(self, pairs: PairVotes, start: Parameters) -> None:
         sample = Sample.draw(signed(pairs.ballots), pairs.features, pairs.gold, with_silent=True)
-        declared = np.full(len(self.hierarchy_), np.nan)
-        for name, share in (self.prior or {}).items():
-            declared[self.hierarchy_.index[self.hierarchy_.resolve(name, "The prior names")]] = (
-                share
-            )
+        declared = declared_shares(self.prior, self.hierarchy_)
         with _within_budget():
             fit = PairFit(sample, pairs.bags[sample.rows], declared)
             scored = fit.learn(start, pairs.features, self.learns_niches)
@@ -236,22 +233,6 @@ class LabelModel:
             found = fit_context(fit, model, ballots, features, with_niches) if features else None
         model, inputs = found or (fit.finished_without_context(model), None)
         return fit.with_leans(model), inputs
-
-    def _start(self, ballots: Ballots, gold: Gold) -> Parameters:
-        """What is assumed or declared. `NONE` gets a share only if somebody asks for it."""
-        hierarchy, default = ballots.hierarchy, self._default(ballots.hierarchy)
-        asked = hierarchy.none in gold.label or hierarchy.none == default
-        asked |= NONE in (self.prior or {}) or len(hierarchy) == 1
-        others = ballots.sets[:, hierarchy.leaves[:-1]].any(axis=1)
-        named = np.array([not value.startswith("not(") for value in ballots.values], bool)
-        asked |= bool(((ballots.sets[:, hierarchy.none] > 0) & (named | ~others)).any())
-        even = even_prior(hierarchy, asked)
-        prior = declared_prior(self.prior, hierarchy, even) if self.prior else even
-        silent = prior.copy()
-        if default is not None:
-            silent *= 1 - _DEFAULT_SHARE
-            silent[default] += _DEFAULT_SHARE
-        return replace(Parameters.assumed(ballots, even), priors=np.log([silent, prior]))
 
     def _report(
         self, sample: Sample, scored: Scored, belief: Array, order: tuple[str, ...] | None
@@ -284,12 +265,12 @@ class LabelModel:
         return hierarchy.index[hierarchy.resolve(self.default, "The default label is")]
 
     def _ballots(self, votes: Votes) -> Ballots:
-        return Ballots.of(_checked(votes), self._fitted().hierarchy_)
+        return Ballots.of(checked_votes(votes), self._fitted().hierarchy_)
 
     def _arguments(
         self, votes: Votes, context: ContextLike, gold: GoldLike
     ) -> tuple[Features | None, Gold]:
-        known = as_gold(gold, _checked(votes), self._fitted().hierarchy_)
+        known = as_gold(gold, checked_votes(votes), self._fitted().hierarchy_)
         return as_features(context if self.needs_context else None, votes, self.encoder), known
 
     def _scored(
@@ -314,15 +295,6 @@ class LabelModel:
             return join(
                 [p.labels(_gold_of(gold, rows), named, self.multi_label) for rows, p in parts]
             )
-
-
-def _checked(votes: Votes) -> Votes:
-    if not isinstance(votes, Votes):
-        raise InputError(
-            f"The label model takes Votes, not a {type(votes).__name__}. Make them with "
-            "Votes.from_matrix or Votes.from_table."
-        )
-    return votes
 
 
 def _within_budget() -> threadpool_limits:

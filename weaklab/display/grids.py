@@ -55,7 +55,7 @@ class _Grid(View):
 class Overlap(_Grid):
     """One row for each `function` and each `other` that votes on some of the same candidates."""
 
-    usual_columns = ("function", "other", "shared", "share", "same", "conflicts")
+    _usual_columns = ("function", "other", "shared", "share", "same", "conflicts")
 
     def chart(self) -> alt.TopLevelMixin:
         return charts.overlap_map(self[self["function"].isin(self._largest("function", "shared"))])
@@ -82,7 +82,7 @@ class Overlap(_Grid):
 class Confusion(_Grid):
     """One row for each `gold` and `label` that occur together."""
 
-    usual_columns = ("gold", "label", "count", "share")
+    _usual_columns = ("gold", "label", "count", "share")
 
     def chart(self) -> alt.TopLevelMixin:
         return charts.confusion_map(self[self["gold"].isin(self._largest("gold", "count"))])

@@ -17,7 +17,7 @@ _ROW, _BEND, _LETTER = 30, 44, 7  # pixels
 _LONGEST_NAME, _LONGEST_RELATION = 24, 30
 
 
-class Facts(View):
+class GraphFacts(View):
     """Facts or predictions, each with its sentence or its reasons."""
 
     def _layout(self) -> Iterator[Column]:
@@ -38,7 +38,7 @@ class Facts(View):
         return tag("div.wl-passage", parts, dir="auto")
 
 
-class Neighbourhood(Facts):
+class Neighbourhood(GraphFacts):
     """The facts that lead to `attrs["centre"]` are on its left, and its own on its right."""
 
     def _body(self) -> Html:

@@ -23,7 +23,7 @@ _SIDE, _MARGIN = 200, 34  # pixels
 class Facts(View):
     """One row a fact. Its `sentences` have their key, `sentence` and `probability`, best first."""
 
-    usual_columns = ("head", "relation", "tail", "probability", "sentences")
+    _usual_columns = ("head", "relation", "tail", "probability", "sentences")
 
     def _layout(self) -> Iterator[Column]:
         yield Column("head", lambda row: tag("bdi", row["head"]))

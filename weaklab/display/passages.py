@@ -23,7 +23,7 @@ class Passages(View):
     `votes` maps each source to its vote. `gold` is never the test split's.
     """
 
-    usual_columns = ("doc_id", "text")
+    _usual_columns = ("doc_id", "text")
 
     def _layout(self) -> Iterator[Column]:
         palette = self._palette

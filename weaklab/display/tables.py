@@ -35,7 +35,7 @@ def _share_column(title: str, key: str, full: float = 1.0, kind: str = "") -> Co
 class Summary(View):
     """One row a source. `attrs` has the `warnings`, and the `changes` since the previous fit."""
 
-    usual_columns = (
+    _usual_columns = (
         *("function", "labels", "votes", "coverage", "overlap", "conflict"),
         *("estimated_accuracy", "gold_votes", "gold_accuracy"),
     )
@@ -72,7 +72,7 @@ def _gold_accuracy(row: Row) -> Html | None:
 class Coverage(View):
     """The type tree. Each label counts those below it."""
 
-    usual_columns = ("label", "voted", "coverage", "functions")
+    _usual_columns = ("label", "voted", "coverage", "functions")
 
     def chart(self) -> alt.TopLevelMixin:
         return charts.coverage_bars(self)
@@ -142,7 +142,7 @@ def score_notes(about: Row) -> list[str]:
 class Calibration(View):
     """For each tenth of `probability`, the `accuracy` of the labels that were given it."""
 
-    usual_columns = ("count", "probability", "accuracy", "low", "high")
+    _usual_columns = ("count", "probability", "accuracy", "low", "high")
 
     def chart(self) -> alt.TopLevelMixin:
         return charts.calibration_curve(self)
@@ -164,7 +164,7 @@ class Suggestions(View):
     a function nor an earlier suggestion covers; `gain` of those are expected to be right.
     """
 
-    usual_columns = ("function", "label", "kind", "cues", "code")
+    _usual_columns = ("function", "label", "kind", "cues", "code")
 
     def functions(self) -> list[LabelingFunction]:
         """The rows as drafts, for `preview`, `apply` or `save`."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from weaklab.display.markup import Html, for_notebook, joined, tag
 
 _MOST_ROWS = 300
 Row = Mapping[Any, Any]
+V = TypeVar("V", bound="View")
 
 
 @dataclass(frozen=True)
@@ -65,25 +66,16 @@ class View(pd.DataFrame):
     _metadata: ClassVar[list[str]] = ["_palette", "_drawn_columns"]
     _palette = Palette()
     _drawn_columns: tuple[str, ...] = ()
-    usual_columns: ClassVar[Sequence[str]] = ()
-
-    @classmethod
-    def of(cls, table: pd.DataFrame, palette: Palette) -> Self:
-        view = cls(table)
-        view.attrs, view._palette, view._drawn_columns = table.attrs, palette, tuple(table.columns)
-        return view
+    _usual_columns: ClassVar[Sequence[str]] = ()
 
     @classmethod
     def not_ready(cls, reason: str) -> Self:
-        """A view without rows that says which step comes first."""
-        table = pd.DataFrame(columns=list(cls.usual_columns))
-        table.attrs = {"notes": [reason], "not_ready": reason}
-        return cls.of(table, Palette())
+        return early_view(cls, reason)
 
     def _alike(self, result: Any) -> Any:
         if not isinstance(result, pd.DataFrame) or not result.columns.equals(self.columns):
             return result
-        view = self.of(result, self._palette)
+        view = as_view(type(self), result, self._palette)
         view._drawn_columns = self._drawn_columns
         return view
 
@@ -127,3 +119,16 @@ class View(pd.DataFrame):
 
     def _layout(self) -> Iterator[Column]:
         raise NotImplementedError
+
+
+def as_view(kind: type[V], table: pd.DataFrame, palette: Palette) -> V:
+    view = kind(table)
+    view.attrs, view._palette, view._drawn_columns = table.attrs, palette, tuple(table.columns)
+    return view
+
+
+def early_view(kind: type[V], reason: str) -> V:
+    """A view without rows that says which step comes first."""
+    table = pd.DataFrame(columns=list(kind._usual_columns))
+    table.attrs = {"notes": [reason], "not_ready": reason}
+    return as_view(kind, table, Palette())

@@ -20,24 +20,32 @@ from weaklab.functions.arguments import Arguments, holding, require_pairs
 from weaklab.functions.base import LabelingFunction, Pass, ballots, cast_votes
 
 
-@dataclass(eq=False, repr=False)
-class DependencyPattern(LabelingFunction):
-    pattern: str | list[dict[str, Any]]
+class ParseFunction(LabelingFunction):
+    """Votes one label on pairs of certain types, by their parse. A subclass has the fields."""
+
     label: str
-    head_type: str | None = None
-    tail_type: str | None = None
+    head_type: str | None
+    tail_type: str | None
 
     shares_pass = True
     releases_gil = False
 
     @property
     def arguments(self) -> Arguments:
-        return Arguments(None, self.head_type, self.tail_type)
+        return Arguments.checked(None, self.head_type, self.tail_type)
 
     def prepare(self) -> None:
         require_pairs(self.scope, self.name)
         self.checked_label(self.label)
         self.arguments.require_known(self.scope, str(self.name))
+
+
+@dataclass(eq=False, repr=False)
+class DependencyPattern(ParseFunction):
+    pattern: str | list[dict[str, Any]]
+    label: str
+    head_type: str | None = None
+    tail_type: str | None = None
 
     def pass_key(self) -> object:
         return super().pass_key() if isinstance(self.pattern, str) else self

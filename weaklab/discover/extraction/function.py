@@ -18,13 +18,13 @@ from weaklab.discover.extraction.sentences import sentences
 from weaklab.discover.extraction.table import sentence_triples
 from weaklab.discover.extraction.tree import OBJECT_KINDS, Triple
 from weaklab.discover.extraction.wording import group_name, phrase, relation_text
-from weaklab.functions.arguments import Arguments, holding, require_pairs
-from weaklab.functions.base import LabelingFunction, Pass, ballots, cast_votes
-from weaklab.functions.dependency_patterns import pairs_holding
+from weaklab.functions.arguments import holding
+from weaklab.functions.base import Pass, ballots, cast_votes
+from weaklab.functions.dependency_patterns import ParseFunction, pairs_holding
 
 
 @dataclass(eq=False, repr=False)
-class RelationPhrases(LabelingFunction):
+class RelationPhrases(ParseFunction):
     """`group` has `phrases`, `inverses` and `object_kind`."""
 
     group: dict[str, Any]
@@ -33,20 +33,8 @@ class RelationPhrases(LabelingFunction):
     head_type: str | None = None
     tail_type: str | None = None
 
-    shares_pass = True
-    releases_gil = False
-
-    @property
-    def arguments(self) -> Arguments:
-        return Arguments.checked(None, self.head_type, self.tail_type)
-
     def fallback_name(self) -> str:
         return group_name(self.group["phrases"][0], self.group["object_kind"])
-
-    def prepare(self) -> None:
-        require_pairs(self.scope, self.name)
-        self.checked_label(self.label)
-        self.arguments.require_known(self.scope, str(self.name))
 
     @classmethod
     def compile(cls, functions: Sequence[Self]) -> Pass:

@@ -15,15 +15,15 @@ from weaklab.denoise.context import ContextLearner, Inputs, Reader
 from weaklab.denoise.copies import find_copies
 from weaklab.denoise.fitting import FEWEST_ROWS
 from weaklab.denoise.niches import Niche, find_niche, main_directions
-from weaklab.denoise.parameters import Parameters
-from weaklab.denoise.relations import (
+from weaklab.denoise.pairs.likelihood import COMPLETENESS, MOST_COMPLETE, Likelihood
+from weaklab.denoise.pairs.scores import (
     VOTE_WEIGHT,
     PairScored,
     Relations,
     linked,
     named_by,
 )
-from weaklab.denoise.relations_likelihood import COMPLETENESS, MOST_COMPLETE, Likelihood
+from weaklab.denoise.parameters import Parameters
 from weaklab.denoise.sample import Sample
 from weaklab.denoise.scores import ASSUMED_ACCURACY, LEAST_WEIGHT, RULED_OUT, log_odds
 from weaklab.features.table import Features

@@ -14,8 +14,8 @@ from weaklab.core.results import Gold
 from weaklab.core.votes import Votes
 from weaklab.denoise.bags import Tally, fact_keys
 from weaklab.denoise.ballots import Ballots
+from weaklab.denoise.pairs.scores import PairScored, Relations, signed
 from weaklab.denoise.parameters import Parameters
-from weaklab.denoise.relations import PairScored, Relations, signed
 from weaklab.features.table import Features
 from weaklab.store.state import State
 

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from weaklab.core.arrays import Array
 from weaklab.denoise.ballots import summing
-from weaklab.denoise.relations import (
+from weaklab.denoise.pairs.scores import (
     LEEWAY,
     PairScored,
     lifted,

@@ -1,0 +1,1 @@
+"""The label model for pairs, which may hold several relations each."""
