@@ -158,3 +158,28 @@ def test_any_tool_can_read_the_documents(project):
         "2",
         "3",
     ]
+
+
+def test_no_output_goes_into_a_store(make_project, tmp_path):
+    from typer.testing import CliRunner
+
+    from weaklab.cli import app
+
+    project = make_project(["We saw Oslo."], 'oslo = wl.regex("Oslo", "/location/city")')
+    project.run()
+    (table := tmp_path / "facts.csv").write_text("head,relation,tail\nOslo,in,Norway\n")
+    store = project.folder / "store"
+    before = {file: file.read_bytes() for file in store.rglob("*.*") if file.is_file()}
+    for *words, name in [
+        ["graph", table, "g.ttl"],
+        ["graph", table, "g"],
+        ["triples", table, "documents/t.parquet"],
+        ["resolve", table, "r.csv"],
+        ["train", "manifest.json"],
+        ["report", "manifest.json"],
+    ]:
+        command = ["-C", project.folder, *words, "-o", store / name]
+        with pytest.raises(wl.WeaklabError, match="inside the project's store"):
+            CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False)
+    assert before == {file: file.read_bytes() for file in store.rglob("*.*") if file.is_file()}
+    wl.Graph(table).export(tmp_path / "store" / "g.ttl")  # of no project

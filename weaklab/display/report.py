@@ -17,6 +17,7 @@ from weaklab.stages.fit import require_labels
 from weaklab.stages.status import status
 from weaklab.stages.workspace import Workspace
 from weaklab.store.files import atomic
+from weaklab.store.store import require_outside_store
 
 if TYPE_CHECKING:
     from weaklab.workbench import Workbench
@@ -25,6 +26,7 @@ _ROWS, _EXPLAINED, _PROFILED = 15, 3, 3
 
 
 def write_report(workspace: Workspace, bench: Workbench, path: Path) -> Path:
+    require_outside_store(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
     if "fit" in workspace.manifest.notes and workspace.manifest.shards:

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from weaklab.core.digests import digest_path
 from weaklab.core.errors import InputError
 from weaklab.store.files import atomic
+from weaklab.store.store import require_outside_store
 
 RECORD_KEY = "weaklab"  # in a Parquet file's metadata, and as the suffix of a record beside a file
 
@@ -22,6 +23,7 @@ class Destination:
 
     def __init__(self, path: Path, is_folder: bool, inputs: Collection[Path] = ()) -> None:
         """`inputs` are the files and folders that are being read."""
+        require_outside_store(path)
         self.path, self._is_folder, self._inputs = path, is_folder, inputs
         self.files: list[Path] = []
         self._record = path.with_name(f"{path.name}.{RECORD_KEY}")
@@ -52,7 +54,7 @@ class Destination:
         if not file.exists():
             return
         if any(map(file.is_relative_to, self._inputs)):
-            raise InputError(f"{file} is part of the input. Write the labels somewhere else.")
+            raise InputError(f"{file} is part of the input. Write the output somewhere else.")
         is_empty = file.is_file() and not file.stat().st_size
         if not (is_empty or file in self._earlier or _has_own_record(file)):
             raise _refusal(file)

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from weaklab.core.errors import StoreError
+from weaklab.core.errors import InputError, StoreError
+from weaklab.core.settings import SETTINGS_FILE
 from weaklab.store.blobs import Blobs
 from weaklab.store.files import TEMPORARY_PREFIX
 from weaklab.store.manifest import Manifest
@@ -19,6 +20,14 @@ STORE_FOLDER = "store"
 LOCK_WAIT = 5.0  # seconds
 _CHECKPOINT_EVERY = 0.25  # seconds
 _OWN_FILE = re.compile(rf"[0-9a-f]{{20}}\.(parquet|npz)|{re.escape(TEMPORARY_PREFIX)}.*")
+
+
+def require_outside_store(path: Path) -> None:
+    """Refuse to write a user's file into any project's store, where it could replace a part."""
+    for place in (Path(os.path.abspath(path)), path.resolve()):
+        for folder in (place, *place.parents):
+            if folder.name == STORE_FOLDER and folder.with_name(SETTINGS_FILE).is_file():
+                raise InputError(f"{path} is inside the project's store/. Write it elsewhere.")
 
 
 class Store:
