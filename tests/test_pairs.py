@@ -129,3 +129,16 @@ def test_gold_outside_the_text_names_its_line(make_pairs, tmp_path):
     (path := tmp_path / "gold.csv").write_text(f"{','.join(KEY)},label\na,0,3,9,99,founded\n")
     with pytest.raises(wl.WeaklabError, match=re.escape("gold.csv, line 2 has the span 9-99")):
         project.gold(path)
+
+
+def test_pair_types_that_raw_text_cannot_have_are_named(make_pairs, tmp_path, caplog):
+    raw, rule = ["Then Bob Ray runs Bolt."], 'runs = wl.regex("runs", "works_for")'
+    project = make_pairs(raw, rule, pair_types=[["PER", "ORG"]], label_model="majority")
+    with pytest.raises(wl.WeaklabError, match=r"pair_types .* 'PER', which no mention has"):
+        project.apply()
+    project.ingest([document("a", "[Ann|PER] runs [Acme|ORG]")])
+    assert "pair_types leaves out the names in 1 document" in repr(project.apply())
+    project.fit()
+    caplog.clear()
+    project.label([*raw, "Then Cy runs Oak."], output=tmp_path / "out.csv")
+    assert "pair_types leaves out the names in 2 documents" in caplog.text

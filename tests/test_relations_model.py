@@ -140,3 +140,13 @@ def test_the_slope_of_the_questions_loss():
     points = np.random.default_rng(0).normal(size=(15, 4))
     slope = approx_fprime(points.ravel(), loss)
     assert question_slope(points).ravel() == pytest.approx(slope, abs=1e-5)
+
+
+def test_a_model_says_when_pair_types_leave_out_raw_text(project, caplog):
+    model = project.train()
+    assert len(model.predict(TEXT)) and "pair_types" not in caplog.text
+    typed = replace(model, settings=replace(model.settings, pair_types=[["PER", "ORG"]]))
+    assert len(typed.predict([document("a", "Then [Quill|PER] set up [Zurna Inc|ORG] .")]))
+    assert "pair_types" not in caplog.text
+    assert typed.predict(TEXT).empty
+    assert "pair_types leaves out the names in 1 document" in caplog.text

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+import logging
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
 from weaklab.core.arrays import Array, expand_ranges, positions_in
 from weaklab.core.candidates import Candidates
-from weaklab.core.mention_types import are_of_type
+from weaklab.core.mention_types import are_of_type, is_of_type
 from weaklab.core.names import name_keys
 from weaklab.core.pairs import ARGUMENTS, argument_spans
 from weaklab.core.settings import Settings
 from weaklab.core.shard import Shard
+from weaklab.core.wording import counted
 
 # A mention is paired with this many of those after it, so pairs grow linearly with mentions.
 MOST_PARTNERS = 20
+
+logger = logging.getLogger("weaklab")
 
 
 def find_pairs(shard: Shard, spans: pl.DataFrame, settings: Settings) -> pl.DataFrame:
@@ -33,6 +41,32 @@ def find_pairs(shard: Shard, spans: pl.DataFrame, settings: Settings) -> pl.Data
         for role, side in zip(ARGUMENTS, rows, strict=True)
     ]
     return pl.concat([sides[0].hstack(sides[1]), given_pairs(shard)])
+
+
+def untyped_notes(settings: Settings, raw_documents: int) -> list[str]:
+    """Say so where `pair_types` asks for types that no finder can give to raw text.
+
+    A model cannot guess them: it has seen allowed pairs only, and takes any pair for one.
+    """
+    gives_types = not settings.pipeline.startswith("blank:") or settings.finder_models(Path())
+    needs_types = not all(is_of_type("DATE", kind) for kind in chain(*settings.pair_types))
+    if gives_types or not (needs_types and raw_documents):
+        return []
+    return [
+        f"pair_types leaves out the names in {counted(raw_documents, 'document')} without spans, "
+        "since nothing gives them a type. Bring typed spans, or change weaklab.toml: name a "
+        "trained pipeline or a model among the finders, or empty pair_types."
+    ]
+
+
+def warning_of_untyped(parts: Iterable[pl.DataFrame], settings: Settings) -> Iterator[pl.DataFrame]:
+    """Pass frames of documents on, and log their `untyped_notes` at the end."""
+    raw = 0
+    for documents in parts:
+        raw += int((documents["spans"].is_null() & documents["tokens"].is_null()).sum())
+        yield documents
+    for note in untyped_notes(settings, raw):
+        logger.warning("%s", note)
 
 
 def given_pairs(shard: Shard) -> pl.DataFrame:

@@ -25,6 +25,7 @@ from weaklab.core.settings import Settings, shard_characters
 from weaklab.core.shard import Shard
 from weaklab.core.votes import Votes
 from weaklab.corpus.finders import find_places
+from weaklab.corpus.pairing import warning_of_untyped
 from weaklab.corpus.readers import Reading, distinct_records, in_shards
 from weaklab.corpus.records import documents_frame
 from weaklab.corpus.tokens import build_shard
@@ -35,7 +36,8 @@ from weaklab.features.vectors import candidate_vectors
 from weaklab.models.classifier import Classifier
 from weaklab.models.finders import finders_from_state, finders_to_state
 from weaklab.models.relations import RelationClassifier
-from weaklab.store.state import State, load_state, save_state
+from weaklab.store.state import State, damaged_model, load_state, save_state
+from weaklab.store.store import require_outside_store
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,7 +94,8 @@ class Model:
         records = distinct_records(Reading(text, id, numbered=True).records(*sources))
         records = (record.for_task(self.settings.task) for record in records)
         shards = in_shards(records, shard_characters(self.settings.pipeline))
-        tables = [self._table(documents_frame(part)) for part in track(shards, "Predicting")]
+        parts = warning_of_untyped(map(documents_frame, shards), self.settings)
+        tables = list(map(self._table, track(parts, "Predicting")))
         return pl.concat(tables or [self._table(documents_frame([]))]).to_pandas()
 
     def label_shard(self, shard: Shard) -> tuple[Candidates, Labels]:
@@ -120,7 +123,8 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file, which `weaklab.load` reads."""
-        save_state(Path(path).expanduser(), self.to_state())
+        require_outside_store(file := Path(path).expanduser())
+        save_state(file, self.to_state())
 
     def to_state(self) -> State:
         return {
@@ -186,7 +190,10 @@ def load(path: str | os.PathLike[str]) -> Model:
     state = load_state(file)
     if "classifier" not in state:
         raise StoreError(f"{file} is not a trained model. Write one with `Model.save`.")
-    return Model.from_state(state)
+    try:
+        return Model.from_state(state)
+    except (LookupError, TypeError, ValueError, AttributeError, pl.exceptions.PolarsError) as error:
+        raise damaged_model(file) from error
 
 
 def _features(candidates: Candidates, encoder: Encoder | None) -> Features:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from collections.abc import Collection
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -21,7 +22,8 @@ from weaklab.core.labels import parse_vote
 from weaklab.core.tasks import place_columns
 from weaklab.core.wording import counted
 from weaklab.corpus.finders import find_places
-from weaklab.corpus.pairing import open_places
+from weaklab.corpus.pairing import open_places, untyped_notes
+from weaklab.functions.arguments import require_known_type
 from weaklab.functions.python import PythonFunction
 from weaklab.stages.freshness import (
     Comparison,
@@ -92,6 +94,8 @@ def apply(workspace: Workspace, plan: Plan | None = None) -> Applied:
         ensure_tokens(workspace)
         if plan.scope.mention_types != workspace.scope().mention_types:
             plan = workspace.plan()  # another pipeline brought other types
+        for wanted in chain(*workspace.settings.pair_types):
+            require_known_type(wanted, plan.scope, "pair_types in weaklab.toml asks for the type")
         run = _Run(workspace, Comparison(workspace, plan))
         workspace.manifest.notes["apply"] = {}
         run.start()
@@ -99,9 +103,10 @@ def apply(workspace: Workspace, plan: Plan | None = None) -> Applied:
         raise _first_failure(run.failures, workspace)
     manifest = workspace.manifest
     totals = manifest.total("candidates"), manifest.total("votes")
-    return Applied(
-        [n for n in plan.functions if n in run.ran], len(plan.functions), *totals, run.notes
-    )
+    # Where no document has spans, the check above has shown that something else gives types.
+    raw = manifest.total("given") and manifest.total("documents") - manifest.total("given")
+    notes = run.notes + untyped_notes(workspace.settings, raw)
+    return Applied([n for n in plan.functions if n in run.ran], len(plan.functions), *totals, notes)
 
 
 def _first_failure(failures: dict[str, WeaklabError], workspace: Workspace) -> WeaklabError:

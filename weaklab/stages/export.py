@@ -20,6 +20,7 @@ from weaklab.core.progress import track
 from weaklab.core.settings import Settings, shard_characters
 from weaklab.corpus.finders import find_places
 from weaklab.corpus.locations import matches
+from weaklab.corpus.pairing import warning_of_untyped
 from weaklab.corpus.readers import Reading, distinct_records, in_shards
 from weaklab.corpus.records import Record, documents_frame
 from weaklab.corpus.sources import Paths
@@ -109,7 +110,8 @@ class Corpus:
         records = (record.for_task(settings.task) for record in records)
         if settings.task == "texts":
             records = map(Record.without_label, records)
-        return map(documents_frame, in_shards(records, shard_characters(settings.pipeline)))
+        parts = in_shards(records, shard_characters(settings.pipeline))
+        return warning_of_untyped(map(documents_frame, parts), settings)
 
 
 def _names_a_place(item: object, judge: Paths) -> bool:
