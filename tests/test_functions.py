@@ -164,6 +164,11 @@ def test_votes_round_trip_through_a_matrix():
         wl.Votes.from_matrix(matrix, labels=["a", "b"])
 
 
+def votes_with(*offsets):
+    row = {"doc_id": "a", "source": "s", "label": "x"} | dict.fromkeys(offsets, 0)
+    return wl.Votes.from_table(pd.DataFrame([row]))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -171,6 +176,8 @@ def test_votes_round_trip_through_a_matrix():
         (lambda: wl.regex(3, "/person"), "A pattern is a string"),
         (lambda: wl.labeling_function("senator"), "write name='senator'"),
         (lambda: wl.Votes.from_table([1]), "needs the columns doc_id"),
+        (lambda: votes_with("head_start", "head_end", "tail_start"), "pairs, and lack tail_end"),
+        (lambda: votes_with("start"), "mentions, and lack end"),
     ],
 )
 def test_a_wrong_argument_is_named(call, message):

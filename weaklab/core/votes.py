@@ -95,6 +95,13 @@ class Votes:
                 f"{' and '.join(missing)}. Its columns are {', '.join(columns) or 'none'}."
             )
         key = max((names for names in KEY_COLUMNS.values() if {*names} <= {*columns}), key=len)
+        for task in ("pairs", "mentions"):
+            lacking = [name for name in KEY_COLUMNS[task] if name not in columns]
+            if 0 < len(lacking) < len(KEY_COLUMNS[task]) - 1 and key != KEY_COLUMNS["pairs"]:
+                raise InputError(
+                    f"These votes have some key columns of {task}, and lack "
+                    f"{' and '.join(lacking)}. Add what is missing, or drop the other offsets."
+                )
         try:
             table = pl.DataFrame(frame[[*key, "source", "label"]])
         except (ValueError, TypeError) as error:
