@@ -98,3 +98,36 @@ def test_a_wrench_folder_brings_splits_gold_and_votes(make_project, tmp_path):
 def test_gold_that_would_be_misread_is_refused(make_project, change, message):
     with pytest.raises(wl.WeaklabError, match=message):
         make_project([A]).gold(gold(ADA).assign(**change), complete=True)
+
+
+def test_a_table_gives_documents_their_spans(make_project, tmp_path, caplog):
+    gold(ADA, (*OSLO[:3], None), ("z", 0, 1, None)).to_csv(tmp_path / "spans.csv", sep=";")
+    project = make_project()
+    assert project.ingest([A, B], spans=tmp_path / "spans.csv").gold == 1
+    assert "Left out the spans of 1 absent document" in caplog.text
+    project.apply()
+    assert project.votes().keys.rows() == [ADA[:3], OSLO[:3]]
+    inline = [A | {"spans": [[0, 3], [8, 12]]}, B | {"spans": []}]
+    assert project.ingest(inline).unchanged == 2
+
+
+@pytest.mark.parametrize(
+    ("documents", "spans", "message"),
+    [
+        ([A], gold(("a", 8, 99, None)), "document 'a' has the span 8-99"),
+        ([B], gold(ADA), "no span for any"),
+        ([A | {"spans": []}], gold(ADA), "spans of its own"),
+        ([A], gold(ADA).rename(columns={"label": "type"}), "read them as input"),
+    ],
+)
+def test_a_wrong_table_of_spans_adds_nothing(make_project, documents, spans, message):
+    project = make_project()
+    with pytest.raises(wl.WeaklabError, match=message):
+        project.ingest(documents, spans=spans)
+    assert project.ingest([A, B]).added == 2
+
+
+def test_labels_may_be_listed_with_commas(make_project):
+    assert make_project(labels="/a/b, /c,").settings.labels == ["/a/b", "/c"]
+    with pytest.raises(wl.WeaklabError, match="Cannot read"):
+        make_project(labels="labels, final.txt")

@@ -83,18 +83,25 @@ class Project(Workbench):
         *sources: Any,
         split: str | None = None,
         replace: bool = False,
+        spans: Any = None,
         text: str | None = None,
         id: str | None = None,
     ) -> Ingested:
         """Add documents from paths, DataFrames, strings or spaCy Docs.
 
         `split` is "train", "dev" or "test". `replace` allows a known id to take new content.
+        `spans` is a table of the documents' mentions, with `doc_id`, `start` and `end`.
         `text` and `id` name those fields, where they have unusual names.
         """
+        from weaklab.corpus.span_table import with_spans
         from weaklab.stages.ingest import ingest
 
         reading = self._reading(text, id)
-        return self._perform(lambda ws: ingest(ws, reading.records(*sources), split, replace))
+        records = reading.records(*sources)
+        if spans is not None:
+            table = reading.locate(spans) if isinstance(spans, str | os.PathLike) else spans
+            records = with_spans(records, table, self.settings)
+        return self._perform(lambda workspace: ingest(workspace, records, split, replace))
 
     def remove(self, *ids: Any) -> int:
         """Remove documents, with their gold. Returns how many."""

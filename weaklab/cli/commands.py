@@ -52,7 +52,7 @@ def init(
     context: Context,
     folder: Annotated[Path, Argument(metavar="DIR")],
     task: Annotated[str, Option(help="What gets a label: mentions, pairs or texts.")] = "mentions",
-    labels: Annotated[Path | None, Option(help="A file with one label a line.")] = None,
+    labels: Annotated[str | None, Option(help="A file with one a line, or a,b,c.")] = None,
     encoder: Annotated[str | None, Option(help="A hub name, a folder, or none.")] = None,
     pipeline: Annotated[str | None, Option(help="spaCy's; blank:en by default.")] = None,
     example: Annotated[bool, Option("--example", help="Fill it with the example.")] = False,
@@ -71,11 +71,15 @@ def ingest(
     paths: Corpus,
     split: Annotated[str | None, Option(help="train (the default), dev or test.")] = None,
     replace: Annotated[bool, Option("--replace", help="Let known ids take new content.")] = False,
+    spans: Annotated[
+        Path | None, Option(metavar="FILE", help="Their mentions: a table of doc_id, start, end.")
+    ] = None,
     text: TextField = None,
     id: IdField = None,
 ) -> None:
     """Add documents."""
-    echo(project_of(context).ingest(*paths, split=split, replace=replace, text=text, id=id))
+    project = project_of(context)
+    echo(project.ingest(*paths, split=split, replace=replace, spans=spans, text=text, id=id))
 
 
 @app.command()

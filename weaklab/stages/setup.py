@@ -71,9 +71,11 @@ def create(folder: Path, labels: Any, values: dict[str, Any], example: bool) -> 
 
 
 def read_labels(labels: Any) -> list[str]:
-    """From a list, a file with one label a line, or a table with the column `label`."""
+    """From a list, "a,b", a file with one label a line, or a table with the column `label`."""
     if not isinstance(labels, str | os.PathLike):
         return list(dict.fromkeys([] if labels is None else labels))
+    if "," in str(labels) and not (os.path.exists(labels) or Path(labels).suffix):
+        return read_labels([name.strip() for name in str(labels).split(",") if name.strip()])
     from weaklab.corpus.decoding import format_suffix, read_text
     from weaklab.corpus.tables import read_table
 
