@@ -212,3 +212,22 @@ def test_the_command_queries_and_writes(pairs, tmp_path):
     ]:
         with pytest.raises(wl.WeaklabError, match=message):
             graph_command("graph", tmp_path / "graph.csv", *words)
+
+
+def test_a_name_in_an_unrelated_pair_resolves_others_and_is_no_entity(make_project):
+    marked = "[Ann Lee|PER] met [Bo|PER]. [Lee|PER] founded [Bolt|ORG]."
+    founded = 'founded = wl.template("{head} founded {tail}", "founded")'
+    options = {"task": "pairs", "label_model": "majority"}
+    project = make_project([document("a", marked)], founded, RELATIONS, **options)
+    project.apply()
+    project.fit()
+    for graph in (project.graph(), wl.Graph(project.labels())):
+        assert triples(graph.facts()) == [("Ann Lee", "founded", "Bolt")]
+        assert graph.entities().name.tolist() == ["Ann Lee", "Bolt"]
+    assert "no such facts" in graph_command("-C", project.folder, "graph", "--subject", "Bolt")
+
+
+def test_two_spellings_of_one_name_state_nothing():
+    rows = [("a", "Acme Corp", "ORG", "part_of", "Acme", "ORG", 0.9)]
+    graph = wl.Graph(statements(rows), [("Narcissus", "loves", "Narcissus")])
+    assert triples(graph.facts()) == [("Narcissus", "loves", "Narcissus")]

@@ -104,3 +104,19 @@ def test_an_export_replaces_only_an_earlier_one(tmp_path):
     with pytest.raises(wl.WeaklabError, match="is no IRI"):
         graph.export(tmp_path / "h.ttl", base="my site")
     assert (tmp_path / "g.ttl").read_text() == "# mine"
+
+
+def test_a_folder_reads_back_whole(tmp_path):
+    kb = pd.DataFrame({"name": ["Warsaw"], "type": ["LOC"]})
+    graph = wl.Graph(statements(), FACTS, kb=kb).infer()
+    graph.export(tmp_path / "g")
+    back = wl.Graph(tmp_path / "g")
+    for table in ("entities", "facts", "evidence"):
+        pd.testing.assert_frame_equal(getattr(back, table)(), getattr(graph, table)())
+    more = statements([("e", "Marie Curie", "PER", "sibling", "Bronia", "PER", 0.9)])
+    assert len(wl.Graph(tmp_path / "g", more).facts(subject="Curie")) == 3
+    with pytest.raises(wl.WeaklabError, match="part of the input"):
+        back.export(tmp_path / "g")
+    (tmp_path / "g" / "entities.parquet").write_text("name")
+    with pytest.raises(wl.WeaklabError, match="Export the graph again"):
+        wl.Graph(tmp_path / "g")

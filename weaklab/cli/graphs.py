@@ -100,6 +100,7 @@ def graph(
     if "why" in columns:
         top["why"] = [_why(row) for row in top.fillna("").to_dict("records")]
     cut = f"Showing {len(top):,} of {len(table):,} rows; -n gives more." * (len(top) < len(table))
+    cut = cut if len(table) else f"It has no such {show}."
     return print_rows(top[columns], as_json, [f"{built}. {cut}".strip()])
 
 

@@ -7,7 +7,7 @@ import polars as pl
 from weaklab.core.facts import fact_probability
 from weaklab.graph.contents import Contents
 from weaklab.graph.resolution.mentions import resolve_mentions
-from weaklab.graph.statements import ENDS, OFFSETS, TRIPLE, Statements
+from weaklab.graph.statements import OFFSETS, TRIPLE, Statements, arguments
 
 _SPAN = ["doc_id", "start", "end", "text"]
 # "The song" is another one in each document.
@@ -19,31 +19,34 @@ _TOP_LEVEL = pl.col("type").str.to_lowercase().str.extract("([^/]+)")
 def build(statements: Statements, knowledge_base: pl.DataFrame | None) -> Contents:
     """Names in documents are resolved. A table's names are taken as they are written."""
     stated = statements.facts
-    ends = pl.concat(_arguments(stated, end) for end in ENDS)
+    ends = arguments(stated.with_columns(doc_id=pl.when(~pl.col("is_resolved")).then("doc_id")))
     listed = ends.filter(pl.col("doc_id").is_null()).select(name="text", type="type")
-    known = listed.clear() if knowledge_base is None else knowledge_base
-    entries = pl.concat([listed.unique(maintain_order=True), known])
-    spans = _resolved(statements.mentions, ends.drop_nulls("doc_id"), entries, listed["name"])
+    listed = pl.concat([*statements.entities, listed], how="diagonal")
+    known = listed.clear().select("name", "type") if knowledge_base is None else knowledge_base
+    entries = pl.concat([listed.select("name", "type").unique(maintain_order=True), known])
+    spans = _resolved(statements, ends.drop_nulls("doc_id"), entries, listed["name"])
     found = ends.join(spans, _SPAN, "left", nulls_equal=True, maintain_order="left")
     names = found["name"].fill_null(found["text"])
     stated = stated.with_columns(subject=names[: len(stated)], object=names[len(stated) :])
+    # Two spellings of one name, as in "Acme Corp, Acme", state nothing.
+    is_echo = (names[: len(stated)] == names[len(stated) :]) & (
+        ends["text"][: len(stated)] != ends["text"][len(stated) :]
+    )
+    stated = stated.filter(~is_echo)
     return Contents(_entities(spans, listed, known["name"]), *_facts_and_evidence(stated))
 
 
-def _arguments(stated: pl.DataFrame, end: str) -> pl.DataFrame:
-    parts = (pl.col(f"{end}_{part}").alias(part) for part in ("start", "end", "type"))
-    return stated.select("doc_id", *parts, text=end)
-
-
 def _resolved(
-    labelled: pl.DataFrame, arguments: pl.DataFrame, entries: pl.DataFrame, listed: pl.Series
+    statements: Statements, ends: pl.DataFrame, entries: pl.DataFrame, listed: pl.Series
 ) -> pl.DataFrame:
     """Each distinct span with its `type`, and its entity's `link` and `name`."""
+    labelled = statements.mentions.with_columns(is_stated=True)
+    ends = pl.concat([ends.with_columns(is_stated=True), *statements.bystanders], how="diagonal")
     if len(labelled):  # a parser's types must not keep its names apart from the labelled ones
         is_shared = _TOP_LEVEL.is_in(labelled.select(_TOP_LEVEL.unique()).to_series().implode())
-        arguments = arguments.with_columns(type=pl.when(is_shared).then("type"))
+        ends = ends.with_columns(type=pl.when(is_shared).then("type"))
     labelled = labelled.sort("probability", descending=True, maintain_order=True)
-    spans = pl.concat(part.select(*_SPAN, "type") for part in (labelled, arguments))
+    spans = pl.concat(part.select(*_SPAN, "type", "is_stated") for part in (labelled, ends))
     spans = spans.unique(_SPAN, keep="first", maintain_order=True)
     spans = spans.sort("doc_id", "start", maintain_order=True)
     placed = spans.with_columns(pl.col("start", "end").fill_null(pl.int_range(pl.len())))
@@ -56,6 +59,7 @@ def _resolved(
         entity=pl.struct("entity", "scope").rank("dense"),
         name=pl.when(pl.col("scope").is_null()).then("name").otherwise("text"),
     )
+    spans = spans.filter(pl.col("is_stated").any().over("entity"))
     names = _distinct_names(spans, listed)
     return spans.drop("name").join(names, "entity", maintain_order="left")
 
@@ -83,13 +87,23 @@ def _distinct_names(spans: pl.DataFrame, listed: pl.Series) -> pl.DataFrame:
 
 
 def _entities(spans: pl.DataFrame, listed: pl.DataFrame, known: pl.Series) -> pl.DataFrame:
-    listed = listed.with_columns(link="name")
-    rows = pl.concat([spans.select("name", "type", "link", "text"), listed], how="diagonal")
+    """`listed` has a `link`, `aliases` and `mentions` where it comes from an exported graph."""
+    found = spans.select(
+        "name",
+        "type",
+        pl.when(pl.col("link").is_in(known.implode())).then("link"),
+        aliases=pl.concat_list("text"),
+        mentions=pl.lit(1, pl.Int64),
+    )
+    rows = pl.concat([found, listed], how="diagonal")
+    is_known = pl.int_range(pl.len()).ge(len(found)) & pl.col("name").is_in(known.implode())
+    rows = rows.with_columns(link=pl.coalesce("link", pl.when(is_known).then("name")))
+    alias = pl.col("aliases").explode().drop_nulls()
     named = rows.group_by("name", maintain_order=True).agg(
-        pl.col("link").filter(pl.col("link").is_in(known.implode())).first(),
+        pl.col("link").drop_nulls().first(),
+        pl.col("mentions").sum(),
         type=_USUAL_TYPE,
-        aliases=pl.col("text").filter(pl.col("text") != pl.col("name")).unique(maintain_order=True),
-        mentions=pl.col("text").count().cast(pl.Int64),
+        aliases=alias.filter(alias != pl.col("name").first()).unique(maintain_order=True),
     )
     named = named.sort("mentions", descending=True, maintain_order=True)
     return named.select("name", "type", "aliases", "link", "mentions")

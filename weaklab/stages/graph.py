@@ -6,23 +6,30 @@ import polars as pl
 
 from weaklab.core.errors import InputError
 from weaklab.core.labels import NONE
+from weaklab.core.pairs import Pairs
 from weaklab.graph.shared_votes import shared_votes
+from weaklab.graph.statements import Bystanders
 from weaklab.stages.apply import require_votes
 from weaklab.stages.fit import require_labels
 from weaklab.stages.workspace import Workspace
 
 
-def graph_labels(workspace: Workspace) -> pl.DataFrame:
-    """The labelled pairs or mentions of every split."""
+def graph_labels(workspace: Workspace) -> list[pl.DataFrame | Bystanders]:
+    """The labelled pairs or mentions of every split, and for pairs all of their arguments."""
     if workspace.settings.task == "texts":
         raise InputError(
             "A graph is made of pairs or mentions, and this project labels whole texts. "
             "Run `weaklab triples` on them, and give its table to `weaklab graph`."
         )
     require_labels(workspace)
-    shards = (stored.fresh() for stored in workspace.stored())
-    tables = (stored.labels().to_frame(stored.candidates.worded()) for stored in shards)
-    return pl.concat(table.filter(pl.col("label") != NONE) for table in tables)
+    tables, bystanders = [], []
+    for stored in (handle.fresh() for handle in workspace.stored()):
+        found = stored.candidates
+        tables.append(stored.labels().to_frame(found.worded()).filter(pl.col("label") != NONE))
+        if isinstance(found, Pairs):
+            spans = found.mentions.worded().with_columns(type=found.mentions.types)
+            bystanders.append(Bystanders(spans))
+    return [pl.concat(tables), *bystanders]
 
 
 def entity_votes(workspace: Workspace) -> pl.DataFrame:
