@@ -159,8 +159,8 @@ def test_seeds_from_a_file_and_those_that_never_occur(make_project):
     lines = ["My seeds", "Type;Seed", *rows, "", f"{FIRM};Acme"]
     (project.folder / "seeds.csv").write_text("\n".join(lines))
     notes = "\n".join(project.apply(wl.bootstrap("seeds.csv")).notes)
-    assert "no candidate is 'Atlantis', 'Acme'" in notes and f"nothing for {FIRM}" in notes
-    assert "'Atlantis', 'Acme'" in repr(project.bootstrapped("seeds"))
+    assert "no candidate is 'Atlantis' or 'Acme'" in notes and f"nothing for {FIRM}" in notes
+    assert "'Atlantis' or 'Acme'" in repr(project.bootstrapped("seeds"))
     (project.folder / "seeds.csv").write_text(f"name,label\n{names[ARTIST][0]},{ARTIST}")
     assert {*project.votes().to_table().label} == {ARTIST}
 

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from weaklab.core.settings import Settings
     from weaklab.core.votes import Votes
     from weaklab.corpus.readers import Reading
-    from weaklab.discover.bootstrap_findings import Findings
     from weaklab.export.writer import Exported
     from weaklab.features.table import Features
     from weaklab.knowledge_graph import Graph
@@ -150,14 +149,6 @@ class Project(Workbench):
         from weaklab.stages.apply import discard_drafts
 
         return self._perform(lambda workspace: discard_drafts(workspace, names))
-
-    def bootstrapped(self, function: Any) -> Findings:
-        """What a `wl.bootstrap` function, or the one of this name, finds in the corpus."""
-        from weaklab.apply.discovery import draft_definitions
-        from weaklab.stages.bootstrapped import bootstrapped
-
-        subject = function if isinstance(function, str) else draft_definitions([function])
-        return self._perform(lambda workspace: bootstrapped(workspace, subject))
 
     def votes(self) -> Votes:
         """Every function's votes on every candidate."""

@@ -7,7 +7,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listing(names: Iterable[str], most: int = 6) -> str:
+def listing(names: Iterable[str], most: int = 6, last: str = "and") -> str:
     """Names as a sentence lists them, with those past `most` counted.
 
     >>> listing("abc"), listing("abcde", most=3)
@@ -16,4 +16,4 @@ def listing(names: Iterable[str], most: int = 6) -> str:
     shown = list(names)
     if len(shown) > most:
         shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -14,7 +14,7 @@ from weaklab.core.arrays import positions_in
 from weaklab.core.candidates import Candidates
 from weaklab.core.errors import InputError
 from weaklab.core.labels import all_of, are_rivals, one_of
-from weaklab.core.wording import counted
+from weaklab.core.wording import counted, listing
 from weaklab.discover.bootstrap_contexts import ITEM_COLUMNS, item_hashes, items_of
 from weaklab.features.encoder import load_encoder
 from weaklab.functions.base import LabelingFunction, Pass
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 RULE_COLUMNS = {"mentions": ["on", "pattern", "label"]}
 RULE_COLUMNS["pairs"] = [*RULE_COLUMNS["mentions"], "order", "head_type", "tail_type"]
-_NAMED_AT_MOST = 20
 
 
 @dataclass(eq=False, repr=False)
@@ -93,9 +92,7 @@ class Bootstrap(LabelingFunction):
             matches = self._rules(candidates).select("row", "label").unique(maintain_order=True)
             matches = matches.filter(place[matches["row"].to_numpy()] < 0)
             votes = pl.concat([votes, matches.filter(pl.col("row").is_unique())])
-        return votes.select(
-            "row", function=pl.lit(self.name), source=pl.lit(self.name), label="label"
-        )
+        return self.as_own(votes)
 
     @cached_property
     def _known(self) -> pl.DataFrame:
@@ -120,9 +117,8 @@ class Bootstrap(LabelingFunction):
 
 
 def absence(seeds: list[str]) -> str:
-    more = f" and {len(seeds) - _NAMED_AT_MOST:,} more" * (len(seeds) > _NAMED_AT_MOST)
     return (
-        f"no candidate is {', '.join(seeds[:_NAMED_AT_MOST])}{more}. Spell each seed as the "
+        f"no candidate is {listing(seeds, 20, 'or')}. Spell each seed as the "
         "text does, and see that a finder proposes it."
     )
 

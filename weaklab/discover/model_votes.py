@@ -148,8 +148,7 @@ class ModelVotes(LabelingFunction):
         found = found.select(pl.col(place).cast(pl.Int32), label=vote).drop_nulls()
         found = found.group_by(place, maintain_order=True).agg(pl.col("label").unique())
         labels = pl.Series(list(map(_together, found["label"].to_list())), dtype=pl.String)
-        name = pl.lit(self.name)
-        return found.select(*place, function=name, source=name, label=labels).drop_nulls()
+        return self.as_own(found.with_columns(label=labels))
 
 
 def _is_spacy(model: object) -> bool:

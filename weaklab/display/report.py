@@ -12,7 +12,7 @@ from weaklab import __version__
 from weaklab.core.errors import InputError, StageError
 from weaklab.core.tasks import KEY_COLUMNS
 from weaklab.display.markup import Html, asset, framed, joined, tag
-from weaklab.display.view import View
+from weaklab.display.view import View, early_view
 from weaklab.stages.fit import require_labels
 from weaklab.stages.status import status
 from weaklab.stages.workspace import Workspace
@@ -66,7 +66,7 @@ def _sections(bench: Workbench, task: str) -> Iterator[tuple[str, list[Any]]]:
         try:
             views = make()
         except StageError as error:
-            views = [View.not_ready(str(error))]
+            views = [early_view(View, str(error))]
         reason = views[0].attrs.get("not_ready") if views and isinstance(views[0], View) else None
         if views and reason not in given:
             given |= {reason} - {None}

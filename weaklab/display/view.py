@@ -68,10 +68,6 @@ class View(pd.DataFrame):
     _drawn_columns: tuple[str, ...] = ()
     _usual_columns: ClassVar[Sequence[str]] = ()
 
-    @classmethod
-    def not_ready(cls, reason: str) -> Self:
-        return early_view(cls, reason)
-
     def _alike(self, result: Any) -> Any:
         if not isinstance(result, pd.DataFrame) or not result.columns.equals(self.columns):
             return result

@@ -109,6 +109,14 @@ class LabelingFunction:
     def run(self, subject: Any) -> pl.DataFrame:
         raise NotImplementedError
 
+    def as_own(self, votes: pl.DataFrame) -> pl.DataFrame:
+        """Places with a `label`, as the votes of this function. A null label abstains."""
+        import polars as pl
+
+        name = pl.lit(self.name)
+        cast = votes.drop_nulls("label")
+        return cast.select(pl.exclude("label"), function=name, source=name, label="label")
+
     def checked_label(self, label: object) -> str:
         if not isinstance(label, str):
             raise InputError(f"{self.name} has the label {label!r}. A label is a string.")

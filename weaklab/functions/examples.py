@@ -68,6 +68,5 @@ def checked_vote(function: LabelingFunction, vote: object) -> str | None:
 
 def own_votes(function: LabelingFunction, labels: pl.Series) -> pl.DataFrame:
     """The votes of a function that has a label, or null, for every candidate."""
-    name = pl.lit(function.name)
-    votes = pl.select(row=pl.int_range(len(labels), dtype=pl.Int32), function=name, source=name)
-    return votes.with_columns(label=labels).drop_nulls("label")
+    rows = pl.select(row=pl.int_range(len(labels), dtype=pl.Int32))
+    return function.as_own(rows.with_columns(label=labels))

@@ -59,7 +59,7 @@ class Facts(LabelingFunction):
         return read_facts(self)
 
     def run(self, pairs: Pairs) -> pl.DataFrame:
-        return _cast(self, self.rows.votes_on(pairs))
+        return self.as_own(self.rows.votes_on(pairs))
 
 
 @dataclass(eq=False, repr=False)
@@ -81,14 +81,7 @@ class Unlisted(LabelingFunction):
         is_unlisted = np.ones(len(pairs), bool)
         is_unlisted[self.facts.rows.matches(pairs)["row"].to_numpy()] = False
         rows = pl.DataFrame({"row": np.flatnonzero(is_unlisted).astype(np.int32)})
-        return _cast(self, rows.with_columns(label=pl.lit(NONE)))
-
-
-def _cast(function: LabelingFunction, votes: pl.DataFrame) -> pl.DataFrame:
-    import polars as pl
-
-    name = pl.lit(function.name)
-    return votes.select("row", function=name, source=name, label="label")
+        return self.as_own(rows.with_columns(label=pl.lit(NONE)))
 
 
 def kb_facts(

@@ -11,6 +11,7 @@ import polars as pl
 from weaklab.core.errors import InputError, did_you_mean
 from weaklab.core.mention_types import are_of_type
 from weaklab.core.names import name_keys
+from weaklab.core.wording import listing
 from weaklab.graph.statements import ENDS, TRIPLE
 
 logger = logging.getLogger("weaklab")
@@ -54,7 +55,7 @@ class Contents:
     def one(self, name: object, kind: str = "entity") -> str:
         found = self._called(name, kind)
         if len(found) > 1:
-            choices = " or ".join(map(repr, found[:5]))
+            choices = listing(map(repr, found), last="or")
             raise InputError(f"{name!r} could be {choices}. Give one of those names.")
         if not found:
             raise InputError(self._lack(name, kind))
