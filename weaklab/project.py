@@ -77,6 +77,11 @@ class Project(Workbench):
 
         return Reading(text, id, self.folder)
 
+    def _located(self, source: Any) -> Any:
+        """A path is also looked for in the project. Anything else stays as it is."""
+        is_path = isinstance(source, str | os.PathLike)
+        return self._reading(None, None).locate(source) if is_path else source
+
     def ingest(
         self,
         *sources: Any,
@@ -95,11 +100,9 @@ class Project(Workbench):
         from weaklab.corpus.span_table import with_spans
         from weaklab.stages.ingest import ingest
 
-        reading = self._reading(text, id)
-        records = reading.records(*sources)
+        records = self._reading(text, id).records(*sources)
         if spans is not None:
-            table = reading.locate(spans) if isinstance(spans, str | os.PathLike) else spans
-            records = with_spans(records, table, self.settings)
+            records = with_spans(records, self._located(spans), self.settings)
         return self._perform(lambda workspace: ingest(workspace, records, split, replace))
 
     def remove(self, *ids: Any) -> int:
@@ -115,9 +118,7 @@ class Project(Workbench):
         """
         from weaklab.stages.gold import add_gold
 
-        if isinstance(source, str | os.PathLike):
-            source = self._reading(None, None).locate(source)
-        return self._perform(lambda workspace: add_gold(workspace, source, complete))
+        return self._perform(lambda workspace: add_gold(workspace, self._located(source), complete))
 
     def add_labels(self, *labels: str | Iterable[str]) -> None:
         from weaklab.stages.setup import add_labels
@@ -179,8 +180,7 @@ class Project(Workbench):
         from weaklab.knowledge_graph import Graph
         from weaklab.stages.graph import graph_labels
 
-        locate, given = self._reading(None, None).locate, (kb, *sources)
-        known, *more = (locate(s) if isinstance(s, str | os.PathLike) else s for s in given)
+        known, *more = map(self._located, (kb, *sources))
         labels = self._perform(graph_labels)
         return Graph(labels, *more, kb=known, min_probability=min_probability)
 

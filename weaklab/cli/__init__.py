@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 
-from weaklab.cli import graphs, resolving, triples  # noqa: F401  (they add their commands)
+from weaklab.cli import graph, resolve, triples  # noqa: F401  (they add their commands)
 from weaklab.cli.commands import app
 from weaklab.core.errors import WeaklabError
 

@@ -197,9 +197,10 @@ def export(
     echo(project_of(context).export(output, **options))
 
 
-@app.command()
+@app.command("predict", help="Label a corpus with the trained model alone.")
+@app.command("label", help="Label another corpus with the functions and the label model.")
 @with_export_options
-def label(
+def label_or_predict(
     context: Context,
     paths: Corpus,
     output: Output,
@@ -207,19 +208,6 @@ def label(
     id: IdField = None,
     **options: Any,
 ) -> None:
-    """Label another corpus with the functions and the label model."""
-    echo(project_of(context).label(*paths, output=output, text=text, id=id, **options))
-
-
-@app.command()
-@with_export_options
-def predict(
-    context: Context,
-    paths: Corpus,
-    output: Output,
-    text: TextField = None,
-    id: IdField = None,
-    **options: Any,
-) -> None:
-    """Label a corpus with the trained model alone."""
-    echo(project_of(context).predict(*paths, output=output, text=text, id=id, **options))
+    project = project_of(context)
+    method = project.label if context.info_name == "label" else project.predict
+    echo(method(*paths, output=output, text=text, id=id, **options))

@@ -15,7 +15,7 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 _FORMATS = (
     "If the suffix does not say: parquet, jsonl, csv, conll, spacy, spancat, huggingface, "
-    "huggingface-partial, label-studio, prodigy, figer, wrench or fasttext."
+    "huggingface-partial, label-studio, prodigy, figer, wrench, fasttext or facts."
 )
 
 
