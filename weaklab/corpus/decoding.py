@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,6 +24,20 @@ def format_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+@contextmanager
+def parsed_as(path: Path, kind: str) -> Iterator[None]:
+    """Around a library that reads a binary format: damage makes those raise errors of any type."""
+    from polars.exceptions import PanicException
+
+    try:
+        yield
+    except InputError:
+        raise
+    except (Exception, PanicException) as error:
+        reason = str(error).partition("\n")[0][:200] or type(error).__name__
+        raise InputError(f"Cannot read {path} as {kind} ({reason}). Save it again.") from None
+
+
 def _most_bytes(path: Path) -> int:
     return max(_FREE_BYTES, _MOST_EXPANSION * path.stat().st_size)
 
@@ -34,11 +49,19 @@ def _expands_hugely(path: Path) -> InputError:
     )
 
 
-def require_modest_zip(path: Path) -> None:
-    """A workbook is a zip file too."""
+@contextmanager
+def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > _most_bytes(path):
             raise _expands_hugely(path)
+        yield archive
+
+
+def require_modest_zlib(path: Path, data: bytes) -> None:
+    stream, most, step = zlib.decompressobj(), _most_bytes(path), 1 << 14
+    sizes = (len(stream.decompress(data[n : n + step])) for n in range(0, len(data), step))
+    if any(total > most for total in accumulate(sizes)):
+        raise _expands_hugely(path)
 
 
 class _ModestGzip(gzip.GzipFile):

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import logging
 import re
-import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,17 +12,11 @@ import polars as pl
 
 from weaklab.core.errors import InputError
 from weaklab.core.labels import Hierarchy
-from weaklab.corpus.columns import (
-    LINES_ABOVE_HEADER,
-    Columns,
-    find_header,
-    match_columns,
-    missing_columns,
-    with_choices,
-)
-from weaklab.corpus.decoding import format_suffix, require_modest_zip
-from weaklab.corpus.delimited import delimited_batches, named_cells
+from weaklab.corpus.columns import Columns, match_columns, missing_columns, with_choices
+from weaklab.corpus.decoding import format_suffix, parsed_as
+from weaklab.corpus.delimited import delimited_batches
 from weaklab.corpus.json_files import JSON_SUFFIXES, json_objects
+from weaklab.corpus.workbooks import read_workbook
 
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *SHEET_SUFFIXES)
@@ -32,8 +24,6 @@ _LIST_COLUMNS = ("type", "aliases", "label")  # a list in one of these reads as 
 _TRUE, _FALSE = ["true", "yes", "1", "1.0"], ["false", "no", "0", "0.0"]
 # In an exported CSV, an apostrophe keeps a spreadsheet from running a cell.
 _FORMULA_GUARD = r"^'('*(?:[\t\r\n]|\s*[=+\-@＝＋－＠]))"
-
-logger = logging.getLogger("weaklab")
 
 
 @dataclass(frozen=True)
@@ -200,7 +190,7 @@ def read_batches(source: Any, needs: Sequence[Columns]) -> Iterator[pl.DataFrame
     elif (suffix := format_suffix(source)) == ".parquet":
         yield _from_parquet(source)
     elif suffix in SHEET_SUFFIXES:
-        yield _from_workbook(source, needs)
+        yield read_workbook(source, needs)
     elif suffix in JSON_SUFFIXES:
         yield _from_objects(json_objects(source))
     else:
@@ -238,50 +228,5 @@ def _from_objects(objects: Iterable[tuple[str, dict[str, Any]]]) -> pl.DataFrame
 
 
 def _from_parquet(path: Path) -> pl.DataFrame:
-    try:
+    with parsed_as(path, "Parquet"):
         return pl.read_parquet(path, glob=False).drop("#", strict=False).with_row_index("#", 1)
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise InputError(f"Cannot read {path} as Parquet: {error}") from None
-
-
-def _from_workbook(path: Path, needs: Sequence[Columns]) -> pl.DataFrame:
-    """The first sheet that has the columns."""
-    sheets, faults = _sheets(path), []
-    for need in needs:
-        found = {}
-        for name, rows in sheets.items():
-            top = rows["cells"][:LINES_ABOVE_HEADER].to_list()
-            top = [[(cell or "").strip() for cell in cells] for cells in top]
-            try:
-                number = find_header(f"{path}, sheet {name!r}", top, [need or needs[0], need])
-                found[name] = named_cells(rows[number + 1 :], top[number])
-            except InputError as fault:
-                faults.append((-len(rows), str(fault)))
-        if len(found) > 1:
-            logger.warning("%s: read the sheet %r, and not %r.", path, *list(found)[:2])
-        if found:
-            return next(iter(found.values()))
-    raise InputError(min(faults)[1]) if faults else missing_columns(str(path), needs[0], [])
-
-
-def _sheets(path: Path) -> dict[str, pl.DataFrame]:
-    import fastexcel
-
-    if path.is_file() and not path.stat().st_size:
-        return {}
-    try:
-        if zipfile.is_zipfile(path):
-            require_modest_zip(path)
-        book = fastexcel.read_excel(path)
-        sheets = {
-            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            for name in book.sheet_names
-        }
-    except (OSError, zipfile.BadZipFile, fastexcel.FastExcelError) as error:
-        reason = str(error).partition("\n")[0]
-        raise InputError(f"Cannot read {path} as a workbook ({reason}). Save it again.") from None
-    return {
-        name: sheet.select(cells=pl.concat_list(pl.all())).with_row_index("#", 1)
-        for name, sheet in sheets.items()
-        if sheet.width
-    }

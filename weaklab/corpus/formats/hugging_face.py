@@ -15,8 +15,8 @@ from typing import Any
 
 import polars as pl
 
-from weaklab.core.errors import InputError
 from weaklab.corpus.columns import ID_ALIASES, match_columns
+from weaklab.corpus.decoding import parsed_as
 from weaklab.corpus.formats.fields import Raw
 from weaklab.corpus.locations import files_at
 
@@ -123,15 +123,15 @@ def _file_batches(path: Path) -> Iterator[pl.DataFrame]:
     import pyarrow.parquet as pq
 
     is_arrow = path.suffix.lower() == ".arrow"
-    try:
-        with pa.ipc.open_stream(path) if is_arrow else pq.ParquetFile(path) as file:
-            metadata = (file.schema if is_arrow else file.schema_arrow).metadata or {}
-            about = json.loads(metadata.get(b"huggingface", "{}")).get("info", {})
-            for batch in file if is_arrow else file.iter_batches(_ROWS_A_BATCH):
-                yield _with_label_names(pl.DataFrame(batch), about.get("features", {}))
-    except (OSError, pa.ArrowException) as error:
-        kind = "an Arrow stream" if is_arrow else "Parquet"
-        raise InputError(f"Cannot read {path} as {kind}: {error}") from None
+    with (
+        parsed_as(path, "an Arrow stream" if is_arrow else "Parquet"),
+        pa.ipc.open_stream(path) if is_arrow else pq.ParquetFile(path) as file,
+    ):
+        metadata = (file.schema if is_arrow else file.schema_arrow).metadata or {}
+        about = json.loads(metadata.get(b"huggingface", "{}")).get("info", {})
+        for batch in file if is_arrow else file.iter_batches(_ROWS_A_BATCH):
+            batch.validate(full=True)  # polars trusts its offsets
+            yield _with_label_names(pl.DataFrame(batch), about.get("features", {}))
 
 
 def _with_label_names(frame: pl.DataFrame, features: dict[str, Any]) -> pl.DataFrame:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from weaklab.core.errors import InputError
-from weaklab.corpus.decoding import open_bytes
+from weaklab.corpus.decoding import open_bytes, parsed_as, require_modest_zlib
 from weaklab.corpus.formats.fields import Raw
 from weaklab.corpus.formats.tagged import most_specific
 from weaklab.corpus.parse import token_columns
@@ -29,15 +28,7 @@ def doc_fields(doc: Any) -> dict[str, Any]:
 
 def docbin_records(path: Path, name: str) -> Iterator[Raw]:
     """A DocBin is a training set: its entities, `sc` spans and categories are gold."""
-    from spacy.tokens import DocBin
-    from spacy.vocab import Vocab
-
-    with open_bytes(path) as file:
-        try:
-            docs = DocBin(store_user_data=True).from_bytes(file.read()).get_docs(Vocab())
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{path} is not a spaCy DocBin, or is damaged.") from None
-    for number, doc in enumerate(docs, 1):
+    for number, doc in enumerate(_docs(path), 1):
         fields = doc_fields(doc)
         del fields["tokens"]["entity"]  # or finders and functions would see the answers
         fields[ANNOTATIONS] = _annotations(doc)
@@ -47,6 +38,15 @@ def docbin_records(path: Path, name: str) -> Iterator[Raw]:
             fields["label"] = most_specific(chosen)
         own_id = fields.pop("doc_id", None)
         yield f"{path}, document {number}", str(own_id or f"{name}:{number}"), fields
+
+
+def _docs(path: Path) -> Iterator[Any]:
+    from spacy.tokens import DocBin
+    from spacy.vocab import Vocab
+
+    with open_bytes(path) as file, parsed_as(path, "a spaCy DocBin"):
+        require_modest_zlib(path, data := file.read())
+        yield from DocBin(store_user_data=True).from_bytes(data).get_docs(Vocab())
 
 
 def _annotations(doc: Any) -> Annotations:

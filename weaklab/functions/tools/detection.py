@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import io
-import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from weaklab.core.errors import InputError
 from weaklab.corpus.columns import LINES_ABOVE_HEADER
-from weaklab.corpus.decoding import format_suffix, open_text, require_modest_zip
+from weaklab.corpus.decoding import format_suffix, open_text, open_zip, parsed_as
 from weaklab.corpus.json_files import JSON_SUFFIXES, json_values, values_in_lines
 from weaklab.functions.tools import annotation
 from weaklab.functions.tools.submissions import Submission, understood
@@ -78,12 +77,8 @@ def submissions(source: Any, columns: Mapping[str, str]) -> Iterator[Submission]
 
 
 def _members(path: Path) -> Iterator[tuple[str, Iterator[tuple[str, Any]]]]:
-    try:
-        require_modest_zip(path)
-        with zipfile.ZipFile(path) as archive:
-            for name in sorted(archive.namelist()):
-                if name.endswith(JSON_SUFFIXES) and not Path(name).name.startswith("."):
-                    lines = io.StringIO(archive.read(name).decode("utf-8-sig"))
-                    yield name, values_in_lines(lines, f"{path}/{name}")
-    except (OSError, zipfile.BadZipFile, UnicodeError) as error:
-        raise InputError(f"Cannot read {path} as a zip of JSON files: {error}.") from None
+    with parsed_as(path, "a zip of JSON files"), open_zip(path) as archive:
+        for name in sorted(archive.namelist()):
+            if name.endswith(JSON_SUFFIXES) and not Path(name).name.startswith("."):
+                lines = io.StringIO(archive.read(name).decode("utf-8-sig"))
+                yield name, values_in_lines(lines, f"{path}/{name}")
