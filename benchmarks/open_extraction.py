@@ -11,7 +11,7 @@ from support.carb_scorer import by_sentence, score, slots
 
 import weaklab as wl
 from weaklab.core.tasks import KEY_COLUMNS
-from weaklab.corpus.records import frame_of_texts
+from weaklab.corpus.checks import frame_of_texts
 from weaklab.corpus.tokens import build_shard
 from weaklab.discover.extraction.defaults import MIN_PROBABILITY, PIPELINE
 from weaklab.discover.extraction.table import triples_table

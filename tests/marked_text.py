@@ -8,8 +8,9 @@ import polars as pl
 from weaklab.core.candidates import Candidates
 from weaklab.core.labels import Hierarchy
 from weaklab.core.votes import Source, Votes
+from weaklab.corpus.checks import check_record
 from weaklab.corpus.finders import find_spans
-from weaklab.corpus.records import check_record, documents_frame
+from weaklab.corpus.records import documents_frame
 from weaklab.corpus.tokens import build_shard
 
 HIERARCHY = Hierarchy(["/person/actor", "/location/water", "/organization", "/disease", "/other"])

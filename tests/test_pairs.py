@@ -87,7 +87,7 @@ def test_fields_agree_with_plain_slicing(spans):
     import polars as pl
 
     from weaklab.core.pairs import Pairs
-    from weaklab.corpus.records import frame_of_texts
+    from weaklab.corpus.checks import frame_of_texts
     from weaklab.corpus.tokens import build_shard
 
     text = "Zoë, of  Köln-Süd, met Bob (a vet) there"

@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 import weaklab as wl
 from weaklab.core.candidates import Candidates
-from weaklab.corpus.records import frame_of_texts
+from weaklab.corpus.checks import frame_of_texts
 from weaklab.corpus.tokens import build_shard
 from weaklab.features.describe import describe
 from weaklab.features.encoder import load_encoder

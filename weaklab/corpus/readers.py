@@ -14,12 +14,13 @@ import polars as pl
 
 from weaklab.core.digests import text_digest
 from weaklab.core.errors import InputError
+from weaklab.corpus.checks import check_record
 from weaklab.corpus.columns import ID_ALIASES, match_columns
 from weaklab.corpus.formats.fields import Fields, Raw
 from weaklab.corpus.formats.files import corpus_files
 from weaklab.corpus.formats.hugging_face import dataset_records, is_dataset
 from weaklab.corpus.formats.spacy_docs import doc_fields, is_doc
-from weaklab.corpus.records import Record, check_record
+from weaklab.corpus.records import Record
 from weaklab.corpus.sources import Paths
 
 _SHARD_OVERHEAD = 20  # what a document weighs beside its characters

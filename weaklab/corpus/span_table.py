@@ -12,8 +12,9 @@ from weaklab.core.errors import InputError
 from weaklab.core.settings import Settings
 from weaklab.core.tasks import KEY_COLUMNS
 from weaklab.core.wording import counted
+from weaklab.corpus.checks import check_record
 from weaklab.corpus.columns import KEY_ALIASES
-from weaklab.corpus.records import Record, check_record
+from weaklab.corpus.records import Record
 from weaklab.corpus.tables import read_table
 
 logger = logging.getLogger("weaklab")

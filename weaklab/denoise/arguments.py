@@ -8,11 +8,12 @@ import numpy as np
 
 from weaklab.core.arrays import Array
 from weaklab.core.candidates import Candidates
+from weaklab.core.cells import is_missing
 from weaklab.core.errors import InputError
 from weaklab.core.labels import Hierarchy, parse_vote
 from weaklab.core.results import Gold
 from weaklab.core.votes import Votes
-from weaklab.corpus.records import frame_of_texts, is_missing
+from weaklab.corpus.checks import frame_of_texts
 from weaklab.corpus.tokens import build_shard
 from weaklab.features.describe import describe
 from weaklab.features.encoder import load_encoder

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import starmap
 from typing import Any
 
+from weaklab.core.cells import is_missing
 from weaklab.core.labels import NONE, parse_vote, path_to
 from weaklab.core.pairs import ARGUMENTS
-from weaklab.corpus.records import is_missing
 from weaklab.display.markup import Html, joined, tag
 from weaklab.stages.passages import pieces
 

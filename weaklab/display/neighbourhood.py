@@ -7,7 +7,7 @@ from itertools import groupby
 
 from rich.cells import cell_len, set_cell_size
 
-from weaklab.corpus.records import is_missing
+from weaklab.core.cells import is_missing
 from weaklab.display.cells import faint, notes, percent, share_meter
 from weaklab.display.markup import Html, joined, tag
 from weaklab.display.view import Column, Row, View, name_column

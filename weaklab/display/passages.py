@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import count, pairwise
 from typing import Any
 
-from weaklab.corpus.records import is_missing
+from weaklab.core.cells import is_missing
 from weaklab.display.cells import faint, names, passage, percent
 from weaklab.display.markup import Html, joined, tag
 from weaklab.display.view import Column, Row, View, name_column

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import pandas as pd
 
-from weaklab.corpus.records import is_missing
+from weaklab.core.cells import is_missing
 from weaklab.display.cells import Palette, faint, notes, sentence
 from weaklab.display.markup import Html, for_notebook, joined, tag
 

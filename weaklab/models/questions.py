@@ -13,8 +13,8 @@ from weaklab.core.errors import InputError
 from weaklab.core.finder import Finders
 from weaklab.core.pairs import Pairs
 from weaklab.core.settings import Settings
+from weaklab.corpus.checks import frame_of_texts
 from weaklab.corpus.finders import find_places
-from weaklab.corpus.records import frame_of_texts
 from weaklab.corpus.tables import read_table
 from weaklab.corpus.tokens import build_shard
 from weaklab.features.describe import describe

@@ -87,8 +87,9 @@ class Component:
 
     def _annotate(self, docs: list[Doc]) -> None:
         from weaklab.core.settings import shard_characters
+        from weaklab.corpus.checks import check_record
         from weaklab.corpus.readers import in_shards
-        from weaklab.corpus.records import check_record, documents_frame
+        from weaklab.corpus.records import documents_frame
         from weaklab.corpus.tokens import build_shard
 
         pipeline = self.trained.settings.pipeline

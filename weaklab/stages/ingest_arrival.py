@@ -10,10 +10,12 @@ from itertools import islice
 
 import polars as pl
 
+from weaklab.core.cells import label_names
 from weaklab.core.collector import without_collection
 from weaklab.core.errors import InputError
 from weaklab.core.tasks import SPLITS
-from weaklab.corpus.records import Record, is_guess, label_names
+from weaklab.corpus.checks import is_guess
+from weaklab.corpus.records import Record
 from weaklab.stages.stored import gold_schema
 from weaklab.stages.workspace import Workspace
 

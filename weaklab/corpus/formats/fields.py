@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
+from weaklab.core.cells import as_list, is_missing
 from weaklab.core.errors import InputError
 from weaklab.corpus.columns import ID_ALIASES, TEXT_ALIASES, Columns, match_columns
 from weaklab.corpus.formats.tagged import PlacedWords
-from weaklab.corpus.records import ANNOTATIONS, as_list, is_missing
+from weaklab.corpus.records import ANNOTATIONS
 
 # A record's place in its input; the id that it gets if it has none; and its fields.
 Raw = tuple[str, str | None, Mapping[str, Any]]

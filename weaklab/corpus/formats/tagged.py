@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
+from weaklab.core.cells import as_list, label_names
 from weaklab.core.errors import InputError
 from weaklab.core.labels import path_to
-from weaklab.corpus.records import Annotations, as_list, label_names
+from weaklab.corpus.records import Annotations
 
 PREFIXED_TAG = re.compile(r"([BIELUSM])-(.+)")
 _UNKNOWN_TAGS = (None, "", "-", "_")
