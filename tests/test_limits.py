@@ -56,3 +56,13 @@ def test_a_line_longer_than_the_encodings_sample(tmp_path, monkeypatch, encoding
 def test_a_table_in_a_markdown_fence(tmp_path):
     (tmp_path / "a.csv").write_text("```csv\nname,city\nAcme,Leeds\nGlobex,York\n```\n")
     assert wl.resolve(tmp_path / "a.csv").records["name"].tolist() == ["Acme", "Globex"]
+
+
+def test_spans_or_pairs_that_make_one_endless_sentence(make_project):
+    spans = [(4 * n, 4 * n + 3) for n in range(6000)]
+    record = {"id": "a", "text": "Ann " * 6000, "spans": spans}
+    assert make_project(task="pairs").ingest([record | {"pairs": [(0, 99)] * 9000}]).added == 1
+    nested = {"spans": [(0, end) for _, end in spans]}
+    for joined in (nested, {"pairs": [(n, n + 1) for n in range(5999)]}):
+        with pytest.raises(wl.WeaklabError, match="make one sentence of the offsets 0-"):
+            make_project(task="pairs").ingest([record | joined])

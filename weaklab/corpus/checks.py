@@ -13,6 +13,7 @@ from weaklab.core.pairs import ARGUMENTS
 from weaklab.corpus.records import ANNOTATIONS, Annotations, Record, Tokens, documents_frame
 
 LONGEST_DOCUMENT = 20_000_000  # characters
+_FREE_STRETCH, _MOST_CONTEXT = 5_000, 100_000_000  # characters
 _OWN_FIELDS = frozenset(["id", "text", "spans", "pairs", "tokens", ANNOTATIONS])
 
 
@@ -38,10 +39,29 @@ def check_record(fields: Mapping[str, Any], where: str) -> Record:
         _add_spans(record, as_list(spans, "spans", where))
     if not is_missing(pairs := fields.get("pairs")):
         _add_pairs(record, as_list(pairs, "pairs", where))
+    if record.spans and len(text) > _FREE_STRETCH:
+        _refuse_endless_sentence(record)
     if isinstance(annotations := fields.get(ANNOTATIONS), Annotations):
         record.gold += annotations.spans
         record.is_gold_complete = annotations.complete
     return record
+
+
+def _refuse_endless_sentence(record: Record) -> None:
+    """No sentence ends inside a span or a pair, and each has its whole sentence as context."""
+    spans = [span[:2] for span in record.spans or []]
+    ends = ([*spans[head], *spans[tail]] for head, tail in record.pairs or [])
+    first = last = count = 0
+    for start, end in sorted([*spans, *((min(each), max(each)) for each in ends)]):
+        if start >= last:
+            first, count = start, 0
+        last, count = max(last, end), count + 1
+        if last - first > _FREE_STRETCH and (last - first) * count > _MOST_CONTEXT:
+            raise InputError(
+                f"{record.where} has {count:,} or more spans and pairs that overlap, and so make "
+                f"one sentence of the offsets {first}-{last}. Keep each within a few sentences, "
+                "or split the document."
+            )
 
 
 def _checked_text(text: object, where: str) -> str:
