@@ -7,11 +7,17 @@ import os
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from weaklab.core.errors import InputError
 from weaklab.corpus.decoding import format_suffix
 
 _WILDCARD = re.compile(r"[*?]|\[.+\]")
+
+
+def as_path(source: Any) -> Any:
+    """A name becomes a path, and a table in memory stays as it is."""
+    return Path(source).expanduser() if isinstance(source, str | os.PathLike) else source
 
 
 def exists(path: Path) -> bool:

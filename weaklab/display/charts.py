@@ -34,9 +34,9 @@ def _share(channel: str, column: str, title: str) -> Any:
     )
 
 
-def _names(channel: str, column: str, title: str | None = None) -> Any:
+def _names(channel: str, column: str) -> Any:
     """An axis of names, in the order of the rows."""
-    return getattr(_altair(), channel)(f"{column}:N", title=title, sort=None).axis(labelLimit=320)
+    return getattr(_altair(), channel)(f"{column}:N", title=None, sort=None).axis(labelLimit=320)
 
 
 def coverage_and_accuracy(summary: pd.DataFrame) -> Any:

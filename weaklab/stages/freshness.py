@@ -15,6 +15,8 @@ from weaklab.functions.base import LabelingFunction
 from weaklab.stages.workspace import Workspace
 from weaklab.store.manifest import Manifest, ShardEntry
 
+_MOST_REASONS = 3
+
 
 def pipeline_key(settings: Settings) -> str:
     name = settings.pipeline
@@ -211,6 +213,6 @@ def stored_functions(manifest: Manifest) -> dict[str, Any]:
     return {name: about for recorded in sets for name, about in recorded["functions"].items()}
 
 
-def in_words(reasons: list[str], most: int = 3) -> str:
-    more = f"; and {len(reasons) - most:,} more" if len(reasons) > most else ""
-    return "; ".join(reasons[:most]) + more
+def in_words(reasons: list[str]) -> str:
+    more = f"; and {len(reasons) - _MOST_REASONS:,} more" if len(reasons) > _MOST_REASONS else ""
+    return "; ".join(reasons[:_MOST_REASONS]) + more

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +10,7 @@ import polars as pl
 from weaklab.core.errors import require_number
 from weaklab.core.names import name_keys
 from weaklab.core.settings import DEFAULT_ENCODER
+from weaklab.corpus.locations import as_path
 from weaklab.corpus.tables import read_table
 from weaklab.discover.extraction.synonyms import join_synonyms, turned
 from weaklab.discover.extraction.tree import OBJECT_KINDS, PRONOUN
@@ -51,10 +50,9 @@ def _as_list(cell: Any) -> Any:
 
 
 def _read(triples: Any) -> pl.DataFrame:
-    source = Path(triples).expanduser() if isinstance(triples, str | os.PathLike) else triples
     required = dict.fromkeys(["subject", "relation", "object"], ())
     optional = dict.fromkeys(["phrase", "asserted", "subject_type", "object_type", "sentence"], ())
-    table = read_table(source, required, optional)
+    table = read_table(as_path(triples), required, optional)
     table.require(*required)
     rows = table.frame.filter(table.flags("asserted", True))
     return rows.with_columns(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +15,7 @@ from weaklab.core.errors import InputError, did_you_mean
 from weaklab.core.wording import listing
 from weaklab.corpus.columns import KB_ALIASES, KB_NAME, KB_TYPE, match_columns, missing_columns
 from weaklab.corpus.json_files import JSON_SUFFIXES
-from weaklab.corpus.locations import require_files
+from weaklab.corpus.locations import as_path, require_files
 from weaklab.corpus.tables import TABLE_SUFFIXES, Table, read_all_columns, read_table
 from weaklab.graph.resolution.schema import header_words
 
@@ -42,14 +41,10 @@ class Source:
         return self.table.frame.drop("#")
 
 
-def located(source: Any) -> Any:
-    return Path(source).expanduser() if isinstance(source, str | os.PathLike) else source
-
-
 def table_sources(sources: Sequence[Any]) -> list[Any]:
     """Each DataFrame, and each file that a path, a folder or a glob stands for."""
-    found = []
-    for source in map(located, sources):
+    found: list[Any] = []
+    for source in map(as_path, sources):
         is_path = isinstance(source, Path)
         found += require_files(source, (*TABLE_SUFFIXES, *JSON_SUFFIXES)) if is_path else [source]
     if not found:
@@ -132,7 +127,7 @@ def _is_bookkeeping(column: pl.Series, others: Sequence[pl.Series]) -> bool:
 
 def read_gold(gold: Any, rows: pl.DataFrame) -> Array:
     """Number the known entity of each of `rows`, which have an `id` and a `table`; else -1."""
-    table = read_table(located(gold), _ID | _CLUSTER, {"table": []})
+    table = read_table(as_path(gold), _ID | _CLUSTER, {"table": []})
     table.require("id", "cluster")
     keys = ["table", "id"] if table.frame["table"].is_not_null().any() else ["id"]
     if keys == ["id"] and rows.unique(["table", "id"])["id"].drop_nulls().is_duplicated().any():
@@ -157,7 +152,7 @@ def read_gold(gold: Any, rows: pl.DataFrame) -> Array:
 
 def read_knowledge_base(source: Any) -> pl.DataFrame:
     """Each `name` and alias, with its `type` and the `entry` that it stands for."""
-    table = read_table(located(source), {"name": NAME_AND_TYPE["name"]}, KB_TYPE | KB_ALIASES)
+    table = read_table(as_path(source), {"name": NAME_AND_TYPE["name"]}, KB_TYPE | KB_ALIASES)
     table.require("name")
     entries = table.frame.select("name", "type", entry="name")
     aliases = entries.with_columns(name=table.frame["aliases"].str.split("|")).explode("name")
