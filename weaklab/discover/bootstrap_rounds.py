@@ -49,7 +49,7 @@ class Class:
     def admit(self, rows: Array, own: Array, others: Array, by_seeds: Array) -> None:
         """Take the best of `rows`, which score `own` here, at most `others` for a rival, and
         `by_seeds` for a class of the seeds alone."""
-        early = np.concatenate(self.scores[:_EARLY_ROUNDS] or [[0]])
+        early = np.concatenate(self.scores[:_EARLY_ROUNDS] or [np.zeros(1)])
         fit = np.flatnonzero((own > _SHARE * np.median(early)) & (own > _LEAD * others))
         best = fit[np.argsort(others[fit] - own[fit], kind="stable")[: self.quota]]
         if len(best) < _TRICKLE * len(self.members):

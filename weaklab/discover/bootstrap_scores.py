@@ -52,7 +52,7 @@ class PatternSpace:
         profile = mean * mean / (mean + rivals + self._background)
         profile /= np.linalg.norm(profile) or 1
         parts = (view @ profile[at] for view, at in zip(self._views, self._columns, strict=True))
-        return sum(map(np.sqrt, parts)) ** 2
+        return np.square(sum(map(np.sqrt, parts)))
 
 
 class NameSpace:
