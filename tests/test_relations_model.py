@@ -150,3 +150,9 @@ def test_a_model_says_when_pair_types_leave_out_raw_text(project, caplog):
     assert "pair_types" not in caplog.text
     assert typed.predict(TEXT).empty
     assert "pair_types leaves out the names in 1 document" in caplog.text
+
+
+def test_names_are_not_given_the_only_type_that_was_seen(tmp_path):
+    raw = [{"id": d["id"], "text": f"{d['text'][:-1]} in 1999 ."} for d in CORPUS.documents[:200]]
+    found = project_of(tmp_path, raw, CORPUS.facts).train().predict(raw[:50])
+    assert len(found) and found.head_type[found["head"] != "1999"].isna().all()

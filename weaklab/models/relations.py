@@ -116,7 +116,8 @@ class RelationClassifier(Classifier):
 
     def typed(self, pairs: Pairs, features: Features) -> Pairs:
         """The same pairs, in which an argument without a type has the one that its pairs favour."""
-        if not self.types_ or not pairs.mentions.types.has_nulls():
+        # Where only dates had a type, every name would be taken for one.
+        if len(self.types_) < 2 or not pairs.mentions.types.has_nulls():
             return pairs
         scores = np.vstack([part[:, len(self.hierarchy_) :] for part in self._scores(features)])
         rows = pairs.head_row, pairs.tail_row
