@@ -131,3 +131,9 @@ def test_labels_may_be_listed_with_commas(make_project):
     assert make_project(labels="/a/b, /c,").settings.labels == ["/a/b", "/c"]
     with pytest.raises(wl.WeaklabError, match="Cannot read"):
         make_project(labels="labels, final.txt")
+
+
+def test_gold_says_how_much_of_it_is_learnt_from(make_project):
+    project, bob = make_project([A, B | {"split": "test"}]), ("b", 0, 3, "/person")
+    assert "learnt from" not in repr(project.gold(gold(bob)))
+    assert "learnt from: 2 of them" in repr(project.gold(gold(ADA, OSLO, bob)))

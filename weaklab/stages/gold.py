@@ -68,9 +68,10 @@ def add_gold(workspace: Workspace, source: Any, complete: bool) -> GoldAdded:
             merge_gold(stored, part)
             shards[number].entry = stored.entry
         workspace.manifest.shards = [stored.entry for stored in shards]
-    return GoldAdded(
-        present["label"].count(), present["doc_id"].n_unique(), len(rows) - len(present)
-    )
+    tests = [number for number, stored in enumerate(shards) if stored.entry.split == "test"]
+    learnt_from = present.filter(~pl.col("shard").is_in(tests))["label"].count()
+    counts = present["label"].count(), present["doc_id"].n_unique(), len(rows) - len(present)
+    return GoldAdded(*counts, learnt_from)
 
 
 def _checked(table: Table, workspace: Workspace, complete: bool) -> pl.DataFrame:

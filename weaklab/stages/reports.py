@@ -35,11 +35,16 @@ class GoldAdded(Report):
     labels: int
     documents: int
     absent: int
+    learnt_from: int  # the labels outside the test split
 
     def lines(self) -> list[str]:
         lines = [
             f"Added {counted(self.labels, 'gold label')} on {counted(self.documents, 'document')}."
         ]
+        if self.learnt_from:
+            lines.append(
+                f"Outside the test split, and so learnt from: {self.learnt_from:,} of them."
+            )
         if self.absent:
             lines.append(f"Left out {counted(self.absent, 'row')} for documents that are absent.")
         return lines
