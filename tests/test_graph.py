@@ -231,3 +231,24 @@ def test_two_spellings_of_one_name_state_nothing():
     rows = [("a", "Acme Corp", "ORG", "part_of", "Acme", "ORG", 0.9)]
     graph = wl.Graph(statements(rows), [("Narcissus", "loves", "Narcissus")])
     assert triples(graph.facts()) == [("Narcissus", "loves", "Narcissus")]
+
+
+def test_a_name_alone_in_its_sentence_resolves_others(pairs):
+    pairs.ingest([document("c", "[Cy Moe|PER] left. [Moe|PER] founded [Oak|ORG].")])
+    assert pairs.graph().facts(object="Oak").subject.tolist() == ["Cy Moe"]
+
+
+def test_a_phrase_is_not_the_names_that_it_holds():
+    rows = [
+        ("a", "Reports", None, "say", "Miller may leave Manchester United", None, 0.9),
+        ("a", "Liam Miller", "PER", "win", "the Miller fight", None, 0.9),
+        ("a", "Miller", "PER", "join", "Manchester United", "ORG", 0.9),
+        ("b", "barack obama", "PER", "say", "hello", None, 0.9),
+        ("b", "obama", "PER", "join", "Congress", "ORG", 0.9),
+    ]
+    graph = wl.Graph(statements(rows))
+    assert triples(graph.facts(relation="join")) == [
+        ("Liam Miller", "join", "Manchester United"),
+        ("barack obama", "join", "Congress"),
+    ]
+    assert len(graph.entities()) == 8

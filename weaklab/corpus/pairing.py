@@ -28,7 +28,7 @@ logger = logging.getLogger("weaklab")
 def find_pairs(shard: Shard, spans: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     """The pairs that documents brought, and elsewhere those of `spans`, in both orders."""
     spans = spans.filter(~shard.has_given_pairs[shard.doc_at(spans["start"].to_numpy())])
-    mentions = _without_rivals(Candidates.of_spans(shard, spans))
+    mentions = without_rivals(Candidates.of_spans(shard, spans))
     earlier, later = _neighbours(mentions, settings.max_distance)
     rows = np.append(earlier, later), np.append(later, earlier)
     if settings.pair_types:
@@ -97,7 +97,7 @@ def open_places(shard: Shard, task: str, places: pl.DataFrame) -> pl.DataFrame:
     return places.filter(is_open)
 
 
-def _without_rivals(mentions: Candidates) -> Candidates:
+def without_rivals(mentions: Candidates) -> Candidates:
     """Where finders disagree about a name's edges, keep the typed span, or else the longer."""
     start, end = mentions.start, mentions.end
     rank = (end - start) + mentions.types.is_not_null().to_numpy() * 2**32

@@ -5,6 +5,7 @@ from __future__ import annotations
 import polars as pl
 
 from weaklab.core.facts import fact_probability
+from weaklab.corpus.english import MINOR_WORDS
 from weaklab.graph.contents import Contents
 from weaklab.graph.resolution.mentions import resolve_mentions
 from weaklab.graph.statements import OFFSETS, TRIPLE, Statements, arguments
@@ -50,6 +51,9 @@ def _resolved(
     spans = spans.unique(_SPAN, keep="first", maintain_order=True)
     spans = spans.sort("doc_id", "start", maintain_order=True)
     placed = spans.with_columns(pl.col("start", "end").fill_null(pl.int_range(pl.len())))
+    # In a document of its own, such a phrase meets only its like, and no name that it holds.
+    home = pl.when(_is_phrase()).then("text")
+    placed = placed.with_columns(doc_id=pl.struct("doc_id", home).rank("dense"))
     found = resolve_mentions(placed, entries if len(entries) else None)
     spans = spans.hstack(found.select("entity", "name", "link"))
     is_local = pl.col("text").str.contains(_DESCRIPTION) & pl.col("link").is_null()
@@ -62,6 +66,17 @@ def _resolved(
     spans = spans.filter(pl.col("is_stated").any().over("entity"))
     names = _distinct_names(spans, listed)
     return spans.drop("name").join(names, "entity", maintain_order="left")
+
+
+def _is_phrase() -> pl.Expr:
+    """Whether a span is more than a name, as "the Robinson fight" or "Miller may leave" is.
+
+    A typed span that is all in lower case is a name in a text without capitals.
+    """
+    words = pl.col("text").str.extract_all(r"\S+")
+    is_plain = pl.element().str.contains(r"^\p{Ll}\P{Lu}*$") & ~pl.element().is_in([*MINOR_WORDS])
+    is_cased = pl.col("text").str.contains(r"\p{Lu}") | pl.col("type").is_null()
+    return words.list.eval(is_plain).list.any() & is_cased
 
 
 def _distinct_names(spans: pl.DataFrame, listed: pl.Series) -> pl.DataFrame:

@@ -4,31 +4,35 @@ from __future__ import annotations
 
 import polars as pl
 
+from weaklab.core.candidates import Candidates
 from weaklab.core.errors import InputError
 from weaklab.core.labels import NONE
-from weaklab.core.pairs import Pairs
+from weaklab.corpus.finders import find_spans
+from weaklab.corpus.pairing import without_rivals
 from weaklab.graph.shared_votes import shared_votes
 from weaklab.graph.statements import Bystanders
 from weaklab.stages.apply import require_votes
 from weaklab.stages.fit import require_labels
+from weaklab.stages.learning import project_finders
 from weaklab.stages.workspace import Workspace
 
 
 def graph_labels(workspace: Workspace) -> list[pl.DataFrame | Bystanders]:
-    """The labelled pairs or mentions of every split, and for pairs all of their arguments."""
+    """The labelled pairs or mentions of every split, and for pairs every mention, paired or not."""
     if workspace.settings.task == "texts":
         raise InputError(
             "A graph is made of pairs or mentions, and this project labels whole texts. "
             "Run `weaklab triples` on them, and give its table to `weaklab graph`."
         )
     require_labels(workspace)
-    tables, bystanders = [], []
+    tables, bystanders, finders = [], [], project_finders(workspace)
     for stored in (handle.fresh() for handle in workspace.stored()):
         found = stored.candidates
         tables.append(stored.labels().to_frame(found.worded()).filter(pl.col("label") != NONE))
-        if isinstance(found, Pairs):
-            spans = found.mentions.worded().with_columns(type=found.mentions.types)
-            bystanders.append(Bystanders(spans))
+        if found.task == "pairs":
+            spans = find_spans(stored.shard, finders)
+            names = without_rivals(Candidates.of_spans(stored.shard, spans))
+            bystanders.append(Bystanders(names.worded().with_columns(type=names.types)))
     return [pl.concat(tables), *bystanders]
 
 
