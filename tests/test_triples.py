@@ -181,3 +181,8 @@ def test_command_refuses_a_bad_output(tmp_path, name, message):
     done = weaklab(source, "-o", tmp_path / name)
     assert done.returncode == 1 and message in done.stderr and "Traceback" not in done.stderr
     assert source.read_text(encoding="utf-8") == content and [*tmp_path.iterdir()] == [source]
+
+
+def test_an_emptied_bracket_is_no_part_of_a_name():
+    found = wl.triples(["Jerome David Salinger (; January 1, 1919) was an American writer."])
+    assert "Jerome David Salinger" in set(found.subject)

@@ -121,4 +121,5 @@ def _trimmed(words: list[Word], head: Word) -> list[Word]:
 
 
 def _is_loose(word: Word) -> bool:
-    return word.pos in ("PUNCT", "CCONJ") and word.dep != "preconj"
+    is_emoticon = word.lower in ("(;", "(:")  # to spaCy; in prose, a bracket that lost its content
+    return is_emoticon or (word.pos in ("PUNCT", "CCONJ") and word.dep != "preconj")
