@@ -37,6 +37,18 @@ def damaged_text(draw, text):
     return text
 
 
+@st.composite
+def damaged_bytes(draw, data):
+    """Overwritten, cut or lengthened. Binary formats keep their tables of contents at the end."""
+    place = st.integers(0, len(data))
+    for _ in range(draw(st.integers(1, 3))):
+        start = draw(place | place.map(lambda n: len(data) - n % 300))
+        new = draw(st.binary(max_size=2))
+        end = start + draw(st.sampled_from([len(new)] * 4 + [0, 20, len(data)]))
+        data = data[:start] + new + data[end:]
+    return data
+
+
 def _places(value):
     keys = (
         range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()
@@ -47,7 +59,7 @@ def _places(value):
 
 
 @st.composite
-def _damaged_json(draw, value):
+def damaged_json(draw, value):
     holder = [copy.deepcopy(value)]
     parent, key = draw(st.sampled_from(list(_places(holder))))
     if parent is not holder and draw(st.integers(0, 4)) == 0:
@@ -58,10 +70,12 @@ def _damaged_json(draw, value):
 
 
 def as_text(content):
-    return content if isinstance(content, str) else json.dumps(content)
+    return content if isinstance(content, str | bytes) else json.dumps(content)
 
 
 def damaged(content):
-    """`content` is text, or a value that is written as JSON."""
+    """`content` is text, bytes, or a value that is written as JSON."""
+    if isinstance(content, bytes):
+        return damaged_bytes(content)
     text = damaged_text(as_text(content))
-    return text if isinstance(content, str) else st.one_of(_damaged_json(content), text)
+    return text if isinstance(content, str) else st.one_of(damaged_json(content), text)

@@ -3,111 +3,42 @@
 WEAKLAB_FUZZ=2000 tries that many damages of each file.
 """
 
+import json
 import os
+import pickle
+import shutil
 import tempfile
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
+import httpx
+import numpy as np
 import pytest
-from damage import as_text, damaged, damaged_text
+import sound_inputs as sound
+from damage import as_text, damaged, damaged_bytes, damaged_json, damaged_text
 from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
+from sound_inputs import CORPORA, FUNCTIONS, LABELS, RECORD, TABLES
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 import weaklab as wl
 
 fuzzing = settings(
-    max_examples=int(os.environ.get("WEAKLAB_FUZZ", 12)), phases=[Phase.generate], print_blob=False
+    max_examples=int(os.environ.get("WEAKLAB_FUZZ", 8)), phases=[Phase.generate], print_blob=False
 )
-
-TEXT, LABELS = "Ada left Oslo.", ["/person", "/place/city", "left"]
-SPANS = [{"start": 0, "end": 3, "type": "PER"}, {"start": 9, "end": 13, "label": "/place/city"}]
-RECORD = {"id": "a", "text": TEXT, "tokens": ["Ada", "left", "Oslo", "."], "spans": SPANS}
-PAIRED = RECORD | {"pairs": [{"head": 0, "tail": 1, "label": ["left"]}], "split": "dev"}
-FIGER = {
-    "fileid": "f",
-    "senid": 0,
-    "tokens": ["Ada"],
-    "mentions": [{"start": 0, "end": 1, "labels": ["/person"]}],
-}
-REGIONS = [
-    {"id": n, "value": span | {"labels": ["/person"]}} for n, span in zip("ht", SPANS, strict=True)
-]
-LINK = {"type": "relation", "from_id": "h", "to_id": "t", "direction": "bi", "labels": ["left"]}
-STUDIO = [
-    {
-        "id": 1,
-        "data": {"doc_id": "a", "text": TEXT, "weaklab_sent": '[[0, 3, "/person"]]'},
-        "annotations": [
-            {"id": 2, "completed_by": 1, "updated_at": "1", "result": [*REGIONS, LINK]}
-        ],
-    }
-]
-PRODIGY = {"text": TEXT, "spans": SPANS[1:], "answer": "accept", "_task_hash": 1, "meta": {}}
-DOCCANO = {"id": 1, "text": TEXT, "label": [[0, 3, "/person"]], "Comments": []}
-WRENCH = {
-    "0": {
-        "data": {"text": TEXT, "span1": [0, 3], "span2": [9, 13]},
-        "label": 0,
-        "weak_labels": [0, -1],
-    }
-}
-MTURK = (
-    "AssignmentId,WorkerId,AssignmentStatus,Input.text,Answer.taskAnswers\n"
-    f'1,w,Approved,{TEXT},"[{{""e"":{{""entities"":[{{""startOffset"":0,""endOffset"":3,'
-    '""label"":""/person""}]}}]"\n'
-)
-TOLOKA = (
-    "INPUT:text\tOUTPUT:result\tASSIGNMENT:worker_id\n"
-    f'{TEXT}\t"{{""label"":""/person""\\,""offset"":0\\,""length"":3}}"\tw\n'
-)
-TRIPLES = '<x:a> <x:/label> "Osl\\u006f"@en .\n<x:a> <x:/type> <x:/left> .\n'
-
-CORPORA = {
-    "records.jsonl": ("mentions", RECORD),
-    "pairs.json": ("pairs", [PAIRED]),
-    "texts.csv": ("texts", f'id,text,label\na,"{TEXT}",left\nb,More.,\n'),
-    "tags.conll": ("mentions", "-DOCSTART- O\n\nAda NNP B-person\nleft VBD O\n\nOslo NNP O\n"),
-    "figer.json": ("mentions", FIGER),
-    "wrench/train.json": ("pairs", WRENCH),
-}
-FUNCTIONS = {
-    "kb.tsv": ("mentions", wl.kb_lookup, "name\ttype\taliases\nOslo\t/place/city\tO|Os\n"),
-    "kb.json": ("mentions", wl.kb_lookup, {"Oslo": ["/place/city"], "Ada": "/person"}),
-    "kb.nt": ("mentions", wl.kb_lookup, TRIPLES),
-    "nouns.csv": ("mentions", wl.hearst, "noun,label\ncity,/place/city\n"),
-    "rules.tsv": (
-        "mentions",
-        wl.rules,
-        "name\ton\tpattern\tlabel\nr\ttext\t(?i)\\b(a|os)[d-l]+\\w{1,2}$\tnot(left)\n",
-    ),
-    "pair_rules.csv": (
-        "pairs",
-        wl.rules,
-        "pattern,label,order,head_type\n^left$,left,head_first,PER\n",
-    ),
-    "facts.csv": ("pairs", wl.kb_facts, "head,relation,tail,head_type\nAda,left,Oslo,PER\n"),
-    "votes.csv": (
-        "mentions",
-        wl.vote_table,
-        "doc_id,start,end,source,label\na,0,3,s,one_of(left|/person)\n",
-    ),
-    "wrench/train.json": ("pairs", lambda path: wl.vote_table(path.parent), WRENCH),
-    "studio.json": ("mentions", wl.crowd, STUDIO),
-    "studio_pairs.json": ("pairs", wl.crowd, STUDIO),
-    "prodigy.jsonl": ("mentions", wl.crowd, PRODIGY),
-    "doccano.jsonl": ("mentions", wl.crowd, DOCCANO),
-    "mturk.csv": ("mentions", wl.crowd, MTURK),
-    "toloka.tsv": ("mentions", wl.crowd, TOLOKA),
-}
 
 
 @contextmanager
-def project_and_file(task, name, text):
+def project_and_file(task, name, text, **options):
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "inputs", name)).parent.mkdir(parents=True)
-        path.write_text(text, encoding="utf-8")
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
         path.with_name("label.json").write_text('{"0": "left"}')
-        yield wl.Project.create(folder, [*LABELS, "person"], task, encoder="none"), path
+        yield (
+            wl.Project.create(folder, [*LABELS, "person"], task, **{"encoder": "none"} | options),
+            path,
+        )
 
 
 def ingest(name, text):
@@ -117,9 +48,9 @@ def ingest(name, text):
         return project.votes()
 
 
-def apply(task, function):
+def apply(task, function, **options):
     def run(name, text):
-        with project_and_file(task, name, text) as (project, path):
+        with project_and_file(task, name, text, **options) as (project, path):
             project.ingest([RECORD, RECORD | {"id": "0"}])
             draft = function(path)
             draft.name = "draft"
@@ -134,34 +65,156 @@ def must_not_crash(work, *arguments):
         work(*arguments)
 
 
+def fuzz(work, content, damage=damaged):
+    """Returns what the sound content gives, which must not be refused."""
+    result = work(as_text(content))
+    fuzzing(given(text=damage(content))(lambda text: must_not_crash(work, text)))()
+    return result
+
+
 @pytest.mark.parametrize("name", CORPORA)
 def test_corpora(name):
-    content = CORPORA[name][1]
-    assert len(ingest(name, as_text(content)))
-    fuzzing(given(text=damaged(content))(lambda text: must_not_crash(ingest, name, text)))()
+    assert len(fuzz(partial(ingest, name), CORPORA[name][1]))
+
+
+def test_features_of_a_hugging_face_dataset():
+    about = {"info": {"features": sound.FEATURES}}
+    assert len(fuzz(lambda text: ingest("train.parquet", sound.hugging_face(text)), about))
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_files_of_functions(name):
     task, function, content = FUNCTIONS[name]
-    run = apply(task, function)
-    assert len(run(name, as_text(content))) or function is wl.hearst
-    fuzzing(given(text=damaged(content))(lambda text: must_not_crash(run, name, text)))()
+    assert len(fuzz(partial(apply(task, function), name), content)) or function is wl.hearst
 
 
-@fuzzing
-@given(damaged_text("{head:PER} ... left {tail}."))
-def test_templates(wording):
-    must_not_crash(apply("pairs", lambda _: wl.template(wording, "left")), "unused", "")
+@pytest.mark.parametrize("name", TABLES)
+def test_files_without_a_project(name):
+    def read(text):
+        with project_and_file("texts", name, text) as (_, path):
+            return TABLES[name][0](path)
+
+    assert fuzz(read, TABLES[name][1]) is not None
 
 
-@fuzzing
-@given(damaged("doc_id,start,end,label,text\na,0,3,/person,Ada\n"), st.booleans())
-def test_gold(text, complete):
-    with project_and_file("mentions", "gold.csv", text) as (project, path):
-        project.ingest([RECORD])
-        must_not_crash(lambda: project.gold(path, complete=complete))
-        assert project.apply().candidates >= 2
+def wording(task, make, **options):
+    return lambda text: apply(task, lambda _: make(text), **options)("unused", "")
+
+
+def test_templates():
+    work = wording("pairs", lambda text: wl.template(text, "left"))
+    assert len(fuzz(work, "{head:PER} ... left {tail}."))
+
+
+@pytest.mark.parametrize("vote", ["one_of(/place|left)", "all_of(/person|left)", "not(/place)"])
+def test_votes(vote):
+    assert len(fuzz(wording("mentions", lambda text: wl.regex("Ada", text, on="text")), vote))
+
+
+def test_dependency_paths():
+    parse = {"heads": [1, 1, 1, 1], "deps": ["nsubj", "ROOT", "dobj", "punct"]}
+    doc = Doc(Vocab(), RECORD["tokens"], lemmas=["Ada", "leave", "Oslo", "."], **parse)
+
+    def work(path):
+        with project_and_file("pairs", "unused", "") as (project, _):
+            project.ingest([doc])
+            return project.apply(wl.dependency_pattern(path, "left", name="path")).votes
+
+    assert fuzz(work, "<nsubj leave|quit >*")
+
+
+def test_examples(encoder):
+    work = partial(apply("pairs", wl.similar_to, encoder=encoder), "examples.csv")
+    assert len(fuzz(work, "text,label\n{head} left {tail},left\n{tail} sang of {head},NONE\n"))
+
+
+def test_prompts_and_answers(monkeypatch):
+    function = partial(wl.prompt, url="http://127.0.0.1", model="m", labels=sound.ANSWERS)
+
+    def ask(template="Is {text} in {sentence} one of {labels}?", answer=json.dumps(sound.CHAT)):
+        reply = httpx.Response(200, content=answer.encode())
+        monkeypatch.setattr(httpx.Client, "send", lambda *_, **__: reply)
+        return wording("mentions", function)(template)
+
+    assert len(fuzz(ask, "{text}, {type}: {labels}?"))
+    assert len(fuzz(lambda answer: ask(answer=answer), sound.CHAT))
+
+
+@pytest.mark.parametrize("complete", [False, True])
+@pytest.mark.parametrize(
+    ("task", "content"),
+    [("mentions", "doc_id,start,end,label,text\na,0,3,/person,Ada\n"), ("pairs", sound.PAIR_GOLD)],
+    ids=["mentions", "pairs"],
+)
+def test_gold(task, content, complete):
+    def work(text):
+        with project_and_file(task, "gold.csv", text) as (project, path):
+            project.ingest([RECORD])
+            project.gold(path, complete=complete)
+            return project.apply().candidates
+
+    assert fuzz(work, content) == 2
+
+
+def test_questions():
+    def work(text):
+        with project_and_file("pairs", "qa.csv", text, questions="inputs/qa.csv") as (project, _):
+            project.ingest([RECORD])
+            project.apply(wl.template("{head} left {tail}", "left", name="left"))
+            project.fit()
+            return project.train()
+
+    assert fuzz(work, sound.QUESTIONS)
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    project = wl.Project.create(tmp_path_factory.mktemp("trained"), LABELS, encoder="none")
+    project.ingest([RECORD, RECORD | {"id": "b", "split": "test"}])
+    project.apply(wl.regex("Ada", "/person", on="text", name="ada"))
+    project.save()
+    project.fit()
+    project.train().save(project.folder / "model.npz")
+    return project.folder
+
+
+def test_a_damaged_model_is_refused_or_predicts_the_same(trained, tmp_path):
+    expected = wl.load(trained / "model.npz").predict([RECORD])
+
+    def work(data):
+        (tmp_path / "model").write_bytes(data)
+        assert wl.load(tmp_path / "model").predict([RECORD]).equals(expected)
+
+    fuzz(work, (trained / "model.npz").read_bytes(), damaged_bytes)
+
+
+def test_foreign_models(trained, tmp_path):
+    arrays, path = dict(np.load(trained / "model.npz")), tmp_path / "model.npz"
+
+    def work(header):
+        np.savez(path, **arrays | {"header": np.frombuffer(header.encode(), np.uint8)})
+        return wl.load(path)
+
+    assert fuzz(work, json.loads(arrays["header"].tobytes()), damaged_json)
+    for write in (np.save, np.savez, lambda to, values: pickle.dump(values, to)):
+        path.write_bytes(sound.written(lambda to, write=write: write(to, np.arange(3))))
+        with pytest.raises(wl.WeaklabError, match="not a weaklab model"):
+            wl.load(path)
+
+
+def test_a_damaged_manifest_is_refused_or_changes_nothing(trained):
+    expected = wl.Project(trained).labels()
+
+    def work(text):
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copytree(trained, folder, dirs_exist_ok=True)
+            Path(folder, "store", "manifest.json").write_text(text, encoding="utf-8")
+            project = wl.Project(folder)
+            project.status(), project.apply(), project.train()
+            assert project.labels().equals(expected)
+            assert len(list(Path(folder, "store", "documents").iterdir())) == 2
+
+    fuzz(work, json.loads((trained / "store" / "manifest.json").read_bytes()))
 
 
 @fuzzing
