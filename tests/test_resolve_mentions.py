@@ -73,3 +73,8 @@ def test_a_projects_export(make_project, tmp_path):
 def test_a_mention_without_text_is_an_error():
     with pytest.raises(wl.WeaklabError, match="row 1 has no text"):
         wl.resolve(mentions(["Oslo", ""]))
+
+
+def test_a_word_does_not_join_the_name_that_it_ends_and_one_that_it_opens():
+    man, paper, _ = clusters(["Albert Einstein:PER", "Einstein Manifesto:PER", "Einstein:PER"])
+    assert man != paper

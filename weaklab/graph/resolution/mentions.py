@@ -53,7 +53,9 @@ def _within_documents(found: pl.DataFrame, forms: pl.DataFrame) -> Array:
     nodes = found.group_by(pl.Series("record", node), maintain_order=True).agg(
         pl.col("doc", "form").first(), pl.col("start").min(), count=pl.len()
     )
-    keys = _keys(forms, pl.col("first").str.head(4), "last", "initials", "squeezed")
+    # "Albert Einstein" must meet "Einstein Manifesto", or "Einstein" would join the two.
+    ends = pl.col("first").str.head(4), pl.col("last").str.head(4)
+    keys = _keys(forms, *ends, "last", "initials", "squeezed")
     keys = nodes.join(keys.rename({"record": "form"}), on="form")
     short, long = _by_length(
         blocked_pairs(keys.with_columns(key=pl.struct("doc", "key")), _WINDOW),
