@@ -117,6 +117,8 @@ def test_a_folder_reads_back_whole(tmp_path):
     assert len(wl.Graph(tmp_path / "g", more).facts(subject="Curie")) == 3
     with pytest.raises(wl.WeaklabError, match="part of the input"):
         back.export(tmp_path / "g")
+    with pytest.raises(wl.WeaklabError, match="exported as a folder"):
+        wl.Graph(tmp_path / "g.ttl")
     (tmp_path / "g" / "entities.parquet").write_text("name")
     with pytest.raises(wl.WeaklabError, match="Export the graph again"):
         wl.Graph(tmp_path / "g")

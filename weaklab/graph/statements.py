@@ -116,6 +116,11 @@ def _tables(sources: Iterable[Any]) -> Iterator[Any]:
     for source in sources:
         if isinstance(source, str | os.PathLike):
             path = Path(source).expanduser()
+            if path.suffix.lower() in (".graphml", ".ttl", ".nt"):
+                raise InputError(
+                    f"{path} is in a format that a graph writes and does not read. "
+                    "Give a table, or a graph that was exported as a folder."
+                )
             yield from [path] if _is_graph(path) else require_files(path, SUFFIXES)
         elif not isinstance(source, list):
             yield source
