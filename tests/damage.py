@@ -40,9 +40,10 @@ def damaged_text(draw, text):
 @st.composite
 def damaged_bytes(draw, data):
     """Overwritten, cut or lengthened. Binary formats keep their tables of contents at the end."""
-    place = st.integers(0, len(data))
+    size = len(data)
+    place = st.integers(0, size) | st.integers(max(size - 300, 0), size)
     for _ in range(draw(st.integers(1, 3))):
-        start = draw(place | place.map(lambda n: len(data) - n % 300))
+        start = draw(place)
         new = draw(st.binary(max_size=2))
         end = start + draw(st.sampled_from([len(new)] * 4 + [0, 20, len(data)]))
         data = data[:start] + new + data[end:]

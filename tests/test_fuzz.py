@@ -16,7 +16,7 @@ import httpx
 import numpy as np
 import pytest
 import sound_inputs as sound
-from damage import as_text, damaged, damaged_bytes, damaged_json, damaged_text
+from damage import as_text, damaged, damaged_bytes, damaged_json
 from hypothesis import Phase, given, settings
 from sound_inputs import CORPORA, FUNCTIONS, LABELS, RECORD, TABLES
 from spacy.tokens import Doc
@@ -131,8 +131,8 @@ def test_examples(encoder):
 def test_prompts_and_answers(monkeypatch):
     function = partial(wl.prompt, url="http://127.0.0.1", model="m", labels=sound.ANSWERS)
 
-    def ask(template="Is {text} in {sentence} one of {labels}?", answer=json.dumps(sound.CHAT)):
-        reply = httpx.Response(200, content=answer.encode())
+    def ask(template="Is {text} in {sentence} one of {labels}?", answer=sound.CHAT):
+        reply = httpx.Response(200, content=as_text(answer).encode())
         monkeypatch.setattr(httpx.Client, "send", lambda *_, **__: reply)
         return wording("mentions", function)(template)
 

@@ -66,3 +66,10 @@ def test_spans_or_pairs_that_make_one_endless_sentence(make_project):
     for joined in (nested, {"pairs": [(n, n + 1) for n in range(5999)]}):
         with pytest.raises(wl.WeaklabError, match="make one sentence of the offsets 0-"):
             make_project(task="pairs").ingest([record | joined])
+
+
+def test_numbers_of_labels_and_levels(make_project):
+    assert make_project(labels=["/a" * 32]).status() is not None
+    for labels in (["/a" * 33], list(map(str, range(20_001)))):
+        with pytest.raises(wl.WeaklabError, match=r"over 32 levels|limit of 20,000"):
+            make_project(labels=labels)

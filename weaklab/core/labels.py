@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 NONE = "NONE"
 MAX_LABELS = 20_000
+MAX_LEVELS = 32
 
 VoteKind = Literal["one_of", "all_of", "not"]
 _SET_VOTE = re.compile(r"(one_of|all_of|not)\((.*)\)", re.DOTALL)
@@ -185,4 +186,6 @@ def _checked_name(label: object) -> str:
         )
     if name.startswith("/") and "" in name.split("/")[1:]:
         raise InputError(f"The label {name!r} has an empty level. Write it like '/person/actor'.")
+    if name.startswith("/") and name.count("/") > MAX_LEVELS:
+        raise InputError(f"The label {name[:60]!r}... has over {MAX_LEVELS} levels. Merge some.")
     return name
