@@ -164,7 +164,8 @@ def cost_of_apply(folder: object) -> dict[str, float]:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit("weaklab apply failed.")
-    return {"CPU s": usage.ru_utime + usage.ru_stime, "peak GB": usage.ru_maxrss / 2**20}
+    # A child's peak starts from what this process held when it forked.
+    return {"CPU s": usage.ru_utime + usage.ru_stime, "GB at most": usage.ru_maxrss / 2**20}
 
 
 if __name__ == "__main__":
