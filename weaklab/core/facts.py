@@ -9,13 +9,13 @@ from weaklab.core.pairs import ARGUMENTS
 from weaklab.core.tasks import KEY_COLUMNS
 
 
-def fact_probability() -> pl.Expr:
+def fact_probability(probability: str = "probability") -> pl.Expr:
     """Aggregates the sentences of one fact.
 
     A fact is as likely as its best sentence. Sentences about one pair share their votes and their
     wording, so to treat them as independent witnesses would make every common pair certain.
     """
-    return pl.col("probability").max()
+    return pl.col(probability).max()
 
 
 def by_name(table: pl.DataFrame) -> pl.DataFrame:
