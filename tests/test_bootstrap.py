@@ -5,7 +5,7 @@ import pytest
 from marked_pairs import RELATIONS, document, named
 
 import weaklab as wl
-from weaklab.discover import bootstrap_contexts
+from weaklab.discover.bootstrap import contexts
 
 WORDING = {
     "/person/artist": (["a portrait by", "the painter"], ["painted murals", "= exhibited"]),
@@ -121,7 +121,7 @@ def test_the_encoder_tells_apart_names_whose_patterns_are_alike(make_project, en
 def test_rare_counts_are_forgotten_when_there_is_no_room(make_project, monkeypatch):
     names, documents = planted()
     rare = [f"One {name.lower()} {name} {name.lower()}" for name in invented(900, random.Random(9))]
-    monkeypatch.setattr(bootstrap_contexts, "MOST_COUNTS", 3500)
+    monkeypatch.setattr(contexts, "MOST_COUNTS", 3500)
     project = make_project(documents)
     project.ingest(rare)
     new = found(project.bootstrapped(wl.bootstrap({CITY: names[CITY][:3]})))[CITY]

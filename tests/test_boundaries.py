@@ -9,8 +9,8 @@ from marked_text import HIERARCHY, voted_shard
 
 import weaklab as wl
 from weaklab.core.results import Gold
-from weaklab.denoise.boundaries import BoundaryModel
-from weaklab.denoise.boundaries_rivals import choose, rivals
+from weaklab.denoise.boundaries.model import BoundaryModel
+from weaklab.denoise.boundaries.rivals import choose, rivals
 from weaklab.store.state import load_state, save_state
 
 PLACES = dict.fromkeys(["York", "Washington", "Boston", "Oslo", "May", "The"], "/location")

@@ -9,7 +9,7 @@ from weaklab.core.decisions import decide
 from weaklab.core.errors import InputError, StageError
 from weaklab.core.labels import Hierarchy
 from weaklab.core.results import GOLD
-from weaklab.denoise.boundaries import BoundaryModel
+from weaklab.denoise.boundaries.model import BoundaryModel
 from weaklab.features.encoder import load_encoder
 from weaklab.models import tagger as tagger_module
 from weaklab.models import tagger_examples

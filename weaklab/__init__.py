@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from weaklab.core.labels import NONE, all_of, not_, one_of
     from weaklab.core.votes import Votes
     from weaklab.denoise.label_model import LabelModel
-    from weaklab.discover.bootstrap import bootstrap
+    from weaklab.discover.bootstrap.function import bootstrap
     from weaklab.discover.extraction.function import relation_phrases
     from weaklab.discover.extraction.groups import relation_groups
     from weaklab.discover.model_votes import model_votes
-    from weaklab.discover.propagation import propagate_types
+    from weaklab.discover.propagation.function import propagate_types
     from weaklab.discover.triples import triples
     from weaklab.functions.dependency_patterns import dependency_pattern
     from weaklab.functions.facts import kb_facts
@@ -79,11 +79,11 @@ _MODULES = {
     "core.labels": ["NONE", "all_of", "not_", "one_of"],
     "core.votes": ["Votes"],
     "denoise.label_model": ["LabelModel"],
-    "discover.bootstrap": ["bootstrap"],
+    "discover.bootstrap.function": ["bootstrap"],
     "discover.extraction.function": ["relation_phrases"],
     "discover.extraction.groups": ["relation_groups"],
     "discover.model_votes": ["model_votes"],
-    "discover.propagation": ["propagate_types"],
+    "discover.propagation.function": ["propagate_types"],
     "discover.triples": ["triples"],
     "functions.dependency_patterns": ["dependency_pattern"],
     "functions.facts": ["kb_facts"],

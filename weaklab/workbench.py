@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
-    from weaklab.discover.bootstrap_findings import Findings
+    from weaklab.discover.bootstrap.findings import Findings
     from weaklab.display.cells import Palette
     from weaklab.display.grids import Confusion, Overlap
     from weaklab.display.pairs import Facts

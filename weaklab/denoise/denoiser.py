@@ -12,7 +12,7 @@ from weaklab.core.pairs import Pairs
 from weaklab.core.results import CONTEXT, VOTED, Gold, Labels
 from weaklab.core.settings import Settings
 from weaklab.core.votes import Votes
-from weaklab.denoise.boundaries import BoundaryModel
+from weaklab.denoise.boundaries.model import BoundaryModel
 from weaklab.denoise.evidence import document_evidence
 from weaklab.denoise.label_model import LabelModel
 from weaklab.features.table import Features

@@ -17,7 +17,7 @@ from weaklab.core.errors import InputError, StageError
 from weaklab.core.results import Labels
 from weaklab.core.shard import Shard
 from weaklab.corpus.capitals import titles
-from weaklab.denoise.boundaries_rivals import choose
+from weaklab.denoise.boundaries.rivals import choose
 from weaklab.features.encoder import Encoder
 from weaklab.features.tokens import TokenKeys, passage_bounds, token_vectors, within_documents
 from weaklab.models.crf import OUTSIDE, PLACES, likely_spans

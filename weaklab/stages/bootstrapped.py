@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from weaklab.apply.plan import Plan
 from weaklab.core.errors import InputError, did_you_mean
-from weaklab.discover.bootstrap import Bootstrap
-from weaklab.discover.bootstrap_findings import Findings
+from weaklab.discover.bootstrap.findings import Findings
+from weaklab.discover.bootstrap.function import Bootstrap
 from weaklab.stages.learning import learnt_function
 from weaklab.stages.trial import Subject
 from weaklab.stages.workspace import Workspace

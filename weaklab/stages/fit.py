@@ -14,7 +14,7 @@ from weaklab.core.progress import track, working
 from weaklab.core.results import STATUSES, TIE, Gold
 from weaklab.core.votes import Votes
 from weaklab.denoise.bags import Tally
-from weaklab.denoise.boundaries import BoundaryModel
+from weaklab.denoise.boundaries.model import BoundaryModel
 from weaklab.denoise.denoiser import Denoiser
 from weaklab.features.table import Features
 from weaklab.stages.apply import require_votes

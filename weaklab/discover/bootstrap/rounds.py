@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from weaklab.core.arrays import Array
-from weaklab.discover.bootstrap_contexts import KINDS, Counts
-from weaklab.discover.bootstrap_scores import NameSpace, PatternSpace
+from weaklab.discover.bootstrap.contexts import KINDS, Counts
+from weaklab.discover.bootstrap.scores import NameSpace, PatternSpace
 from weaklab.features.encoder import Encoder
 
 _MOST_ROUNDS = 20

@@ -62,7 +62,7 @@ class Propagation(LabelingFunction):
         import numpy as np
 
         from weaklab.core.arrays import factorise
-        from weaklab.discover.propagation_scores import propagate
+        from weaklab.discover.propagation.scores import propagate
 
         if self.scope.task != "mentions":
             raise InputError(f"{self.name} types mentions, and the task is {self.scope.task}.")
@@ -89,7 +89,7 @@ class Propagation(LabelingFunction):
         import numpy as np
         import polars as pl
 
-        from weaklab.discover.propagation_links import links_of
+        from weaklab.discover.propagation.links import links_of
 
         half = min(_MOST_MENTIONS, _MOST_CELLS // len(self.scope.hierarchy)) // 2
         rng, kept = np.random.default_rng(0), pl.DataFrame()
@@ -133,8 +133,8 @@ class Propagation(LabelingFunction):
         import polars as pl
 
         from weaklab.core.arrays import positions_in
-        from weaklab.discover.propagation_links import links_of
-        from weaklab.discover.propagation_scores import shares
+        from weaklab.discover.propagation.links import links_of
+        from weaklab.discover.propagation.scores import shares
 
         hierarchy, base = self.scope.hierarchy, self.learnt["base"]
         labels = [hierarchy.index[name] for name in self.learnt["labels"]]

@@ -16,14 +16,14 @@ from weaklab.core.arrays import Array
 from weaklab.core.candidates import Candidates
 from weaklab.core.errors import InputError
 from weaklab.core.wording import counted
-from weaklab.discover.bootstrap import RULE_COLUMNS, Bootstrap, absence
-from weaklab.discover.bootstrap_contexts import Counts, spell_out
+from weaklab.discover.bootstrap.contexts import Counts, spell_out
+from weaklab.discover.bootstrap.function import RULE_COLUMNS, Bootstrap, absence
 from weaklab.export.table_file import TableFile
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from weaklab.discover.bootstrap_rounds import Class
+    from weaklab.discover.bootstrap.rounds import Class
 
 
 def tabulate(

@@ -14,7 +14,7 @@ from weaklab.core.candidates import Candidates
 from weaklab.core.decisions import blocks, decide, join
 from weaklab.core.results import CONTEXT, GOLD, NO_EVIDENCE, VOTED, Labels
 from weaklab.corpus.heads import head_tokens
-from weaklab.denoise.boundaries_shard import Contest
+from weaklab.denoise.boundaries.shard import Contest
 from weaklab.store.state import State
 
 # Where a part lies: on the long name's head word, before that word, or after it.

@@ -7,7 +7,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from weaklab.core.arrays import Array, unit_rows
-from weaklab.discover.bootstrap_contexts import KINDS, Counts
+from weaklab.discover.bootstrap.contexts import KINDS, Counts
 from weaklab.features.encoder import Encoder
 from weaklab.features.vectors import text_vectors
 

@@ -13,7 +13,7 @@ from scipy.special import logit
 from weaklab.core.arrays import Array, expand_ranges, pack_spans
 from weaklab.core.candidates import Candidates
 from weaklab.corpus.capitals import capitalised_runs
-from weaklab.denoise.boundaries_shard import COMMON, FILLER, NAME, NUMBER, WORD, Contest
+from weaklab.denoise.boundaries.shard import COMMON, FILLER, NAME, NUMBER, WORD, Contest
 from weaklab.store.state import State
 
 # Scores are log odds. These hold for all votes:

@@ -13,10 +13,10 @@ from weaklab.core.candidates import Candidates
 from weaklab.core.decisions import NEGLIGIBLE
 from weaklab.core.results import CONTEXT, GOLD, NO_EVIDENCE, VOTED, Labels
 from weaklab.core.votes import Votes
-from weaklab.denoise.boundaries_carry import Carry
-from weaklab.denoise.boundaries_rivals import choose
-from weaklab.denoise.boundaries_scores import SpanScorer
-from weaklab.denoise.boundaries_shard import Contest
+from weaklab.denoise.boundaries.carry import Carry
+from weaklab.denoise.boundaries.rivals import choose
+from weaklab.denoise.boundaries.scores import SpanScorer
+from weaklab.denoise.boundaries.shard import Contest
 from weaklab.store.state import State
 
 _DOUBTFUL = 1 / 3  # a less likely candidate gets no label from its context alone

@@ -15,7 +15,7 @@ from weaklab.core.candidates import Candidates
 from weaklab.core.errors import InputError
 from weaklab.core.labels import all_of, are_rivals, one_of
 from weaklab.core.wording import counted, listing
-from weaklab.discover.bootstrap_contexts import ITEM_COLUMNS, item_hashes, items_of
+from weaklab.discover.bootstrap.contexts import ITEM_COLUMNS, item_hashes, items_of
 from weaklab.features.encoder import load_encoder
 from weaklab.functions.base import LabelingFunction, Pass
 from weaklab.functions.examples import read_examples
@@ -50,9 +50,9 @@ class Bootstrap(LabelingFunction):
         return read_examples(self, ITEM_COLUMNS[self.scope.task], "seeds")
 
     def learn(self, corpus: Iterable[Candidates]) -> State:
-        from weaklab.discover import bootstrap_rounds as rounds
-        from weaklab.discover.bootstrap_contexts import count
-        from weaklab.discover.bootstrap_findings import tabulate
+        from weaklab.discover.bootstrap import rounds
+        from weaklab.discover.bootstrap.contexts import count
+        from weaklab.discover.bootstrap.findings import tabulate
 
         hashes = item_hashes(self.seeds)
         counts = count(corpus, hashes)

@@ -16,7 +16,7 @@ from weaklab.core.shard import Shard
 from weaklab.core.votes import Votes
 from weaklab.corpus import english
 from weaklab.corpus.capitals import common_openers
-from weaklab.denoise.boundaries_rivals import rivals
+from weaklab.denoise.boundaries.rivals import rivals
 
 # A token's form. `COMMON` has a capital but is seldom a name; `FILLER` is a function word or mark.
 NAME, NUMBER, WORD, COMMON, FILLER = range(5)

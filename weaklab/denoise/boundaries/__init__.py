@@ -1,0 +1,1 @@
+"""Which of the overlapping spans are mentions."""

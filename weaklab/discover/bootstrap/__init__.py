@@ -1,0 +1,1 @@
+"""Names, facts and patterns that grow from a few seeds."""

@@ -1,0 +1,1 @@
+"""A dictionary's types, passed on to the mentions around its names."""
