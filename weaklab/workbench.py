@@ -175,7 +175,7 @@ class Workbench:
         from weaklab.stages.reasons import expertise, source_name
 
         name = source_name(function)
-        return ExpertiseView(self._perform(lambda workspace: expertise(workspace, name)))
+        return ExpertiseView(self._perform(lambda workspace: expertise(workspace, [name]))[0])
 
     def review(self, kind: str = "informative", n: int = 50) -> Review:
         """Label gold by keyboard: "informative" candidates to fit on, or "random" ones to test on.

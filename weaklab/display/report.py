@@ -12,8 +12,10 @@ from weaklab import __version__
 from weaklab.core.errors import InputError, StageError
 from weaklab.core.tasks import KEY_COLUMNS
 from weaklab.display.markup import Html, asset, framed, joined, tag
+from weaklab.display.reasons import ExpertiseView
 from weaklab.display.view import View, early_view
 from weaklab.stages.fit import require_labels
+from weaklab.stages.reasons import expertise
 from weaklab.stages.status import status
 from weaklab.stages.workspace import Workspace
 from weaklab.store.files import atomic
@@ -31,16 +33,16 @@ def write_report(workspace: Workspace, bench: Workbench, path: Path) -> Path:
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
     if "fit" in workspace.manifest.notes and workspace.manifest.shards:
         require_labels(workspace)  # first, so that every section speaks of one fit
-    sections = list(_sections(bench, workspace.settings.task))
+    sections = list(_sections(workspace, bench))
     page = _page(workspace.folder.name, status(workspace).lines(), sections)
     with atomic(path) as draft:
         draft.write_text(page, encoding="utf-8")
     return path
 
 
-def _sections(bench: Workbench, task: str) -> Iterator[tuple[str, list[Any]]]:
+def _sections(workspace: Workspace, bench: Workbench) -> Iterator[tuple[str, list[Any]]]:
     """A reason why sections are empty is given once."""
-    key = KEY_COLUMNS[task]
+    key = KEY_COLUMNS[task := workspace.settings.task]
     summary, conflicts = bench.summary(), bench.conflicts(_ROWS)
     disputed = (
         list(conflicts[key].head(_EXPLAINED).itertuples(index=False)) if len(conflicts) else []
@@ -55,7 +57,7 @@ def _sections(bench: Workbench, task: str) -> Iterator[tuple[str, list[Any]]]:
         "No vote yet": lambda: [bench.sample(_ROWS, voted=False)],
         "Suggestions": lambda: [bench.suggest(_ROWS)],
         "Explanations": lambda: [bench.explain(*each) for each in disputed],
-        "Expertise": lambda: list(map(bench.expertise, voters[:_PROFILED])),
+        "Expertise": lambda: list(map(ExpertiseView, expertise(workspace, voters[:_PROFILED]))),
         "Facts": lambda: [bench.facts().head(_ROWS)] if task == "pairs" else [],
         "Scores": lambda: [bench.evaluate()],
         "Confusion": lambda: [bench.confusion()],

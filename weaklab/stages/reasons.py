@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -74,7 +75,8 @@ class _Overruled(explain_analysis.Explanation):
         return f"{verdict}\n{cause or 'The names inside it decided.'} On its own:\n{terms}"
 
 
-def expertise(workspace: Workspace, name: str) -> expertise_analysis.Expertise:
+def expertise(workspace: Workspace, names: Iterable[str]) -> list[expertise_analysis.Expertise]:
+    """Several sources share one sample, which takes most of the time."""
     require_labels(workspace)
     denoiser = load_denoiser(workspace)
     sample, index = draw_sample(workspace, denoiser), read_index(workspace)
@@ -94,6 +96,7 @@ def expertise(workspace: Workspace, name: str) -> expertise_analysis.Expertise:
             quotes.append(Quote.of(passage))
         return quotes
 
-    return expertise_analysis.expertise(
-        denoiser.model, sample.votes, sample.features, name, examples
-    )
+    return [
+        expertise_analysis.expertise(denoiser.model, sample.votes, sample.features, name, examples)
+        for name in names
+    ]
