@@ -144,7 +144,7 @@ def _exported_facts(folder: Path) -> list[pl.DataFrame]:
 
 
 def _exported_entities(folder: Path) -> pl.DataFrame:
-    schema = {
+    schema: dict[Any, Any] = {
         **dict.fromkeys(["name", "type", "link"], pl.String),
         "aliases": pl.List(pl.String),
         "mentions": pl.Int64,
