@@ -1,6 +1,12 @@
 """How many threads this process may keep busy."""
 
 import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 THREADS_VARIABLE = "WEAKLAB_THREADS"
 
@@ -12,3 +18,9 @@ def thread_budget() -> int:
     from loky import cpu_count
 
     return int(cpu_count())
+
+
+def in_threads(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """For work that spends its time outside the interpreter."""
+    with ThreadPoolExecutor(thread_budget()) as pool:
+        return list(pool.map(work, items))

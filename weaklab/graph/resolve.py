@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from weaklab.core.arrays import Array
+from weaklab.core.cores import in_threads
 from weaklab.core.errors import InputError
 from weaklab.core.progress import working
 from weaklab.core.wording import counted
@@ -127,7 +128,7 @@ def _of_records(
     names = iter(layout["field"])
     cells = [pl.DataFrame([column.alias(next(names)) for column in s.cells]) for s in sources]
     merged = pl.concat(cells, how="diagonal")
-    records = pl.DataFrame([central_values(column, clusters) for column in merged])
+    records = pl.DataFrame(in_threads(lambda column: central_values(column, clusters), merged))
     if entries is not None:
         first = layout.filter("compared")["field"][0]
         records = records.with_columns(link=_links(merged, first, clusters, entries))

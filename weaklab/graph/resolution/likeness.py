@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from weaklab.core.arrays import Array
+from weaklab.core.cores import in_threads
 from weaklab.graph.resolution.blocking import RecordPairs
 from weaklab.graph.resolution.spelling import edits
 from weaklab.graph.resolution.weighing import vote, weigh
@@ -20,7 +21,7 @@ _AGREES, _DISAGREES = 0.85, 0.65  # shares of a value that the other record has
 _STRICT, _LENIENT = 0.92, 0.63
 _SLOPE = 15.0  # log-odds between no shared wording and all of it
 _SMALL = 1e-6
-_AT_ONCE = 100_000  # pairs
+_AT_ONCE = 20_000  # pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +41,23 @@ class Likeness:
     @classmethod
     def of(cls, values: pl.DataFrame, words: Words, fields: Array, pairs: RecordPairs) -> Likeness:
         """Keep the pairs that are somewhat alike. A value that one side lacks is no fault."""
-        totals, parts = words.totals(fields), []
-        for start in range(0, len(pairs[0]) + 1, _AT_ONCE):
+        totals, _ = words.totals(fields), words.lists  # made before the threads ask for it
+
+        def alike(start: int) -> list[Array]:
             block = np.array([side[start : start + _AT_ONCE] for side in pairs])
-            found = np.array([words.found(*block, fields), words.found(*block[::-1], fields)])
-            is_filled = totals[block] > 0
+            found = np.array(
+                [words.found(own, other, fields) for own, other in (block, block[::-1])]
+            )
+            is_filled = (whole := totals[block]) > 0
             is_compared = is_filled.all(axis=0)
             counts = is_compared | ~is_compared.any(axis=1, keepdims=True)
-            asked = np.where(counts, totals[block], found)
+            asked = np.where(counts, whole, found)
             kept = _wording(found, asked) > _LEAST_WORDING
-            parts.append([each[:, kept] for each in (block, is_filled, found, asked)])
+            return [each[:, kept] for each in (block, is_filled, found, asked)]
+
+        parts = in_threads(alike, range(0, len(pairs[0]) + 1, _AT_ONCE))
         both, is_filled, found, asked = (np.hstack(each) for each in zip(*parts, strict=True))
-        return cls(values, (both[0], both[1]), is_filled.all(axis=0), found, asked)
+        return cls(values, (both[0], both[1]), is_filled[0] & is_filled[1], found, asked)
 
     @cached_property
     def wording(self) -> Array:

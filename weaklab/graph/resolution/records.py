@@ -39,7 +39,7 @@ def resolve_records(tables: Sequence[pl.DataFrame], gold: Array) -> tuple[Array,
     apart = np.where(is_generic, np.arange(len(wide)), -1)
     record = factorise(wide.with_columns(gold=gold, apart=apart).to_struct())[0]
     first = np.unique(record, return_index=True)[1]
-    wide, source, gold, is_generic = (each[first] for each in (wide, source, gold, is_generic))
+    wide, source, gold, is_generic = wide[first], source[first], gold[first], is_generic[first]
 
     words = Words.of(wide)
     headers = [name for table in tables for name in table.columns]
@@ -128,7 +128,7 @@ def _generic_rows(wide: pl.DataFrame) -> Array:
     counts = wide.with_columns(first=is_first).select(
         (pl.col(name).is_null() | (pl.col("first").sum().over(name) > 2)) for name in wide.columns
     )
-    return counts.to_numpy().all(axis=1)
+    return counts.select(pl.all_horizontal(pl.all())).to_series().to_numpy()
 
 
 def _distinct_tables(source: Array, left: Array, right: Array) -> Array:

@@ -18,7 +18,12 @@ def folded(values: pl.Series) -> pl.Series:
     >>> folded(pl.Series(["M&#252;ller-Thurgau, Inc.", "C++", "?"])).to_list()
     ['muller thurgau inc', 'c++', '']
     """
-    escaped = values.filter(values.str.contains(r"&#?\w+;")).unique()
+    distinct = values.unique()
+    return values.replace_strict(distinct, _folded(distinct)) if len(values) else values
+
+
+def _folded(values: pl.Series) -> pl.Series:
+    escaped = values.filter(values.str.contains(r"&#?\w+;"))
     if len(escaped):
         values = values.replace(escaped, [html.unescape(value) for value in escaped])
     plain = values.str.normalize("NFKD").str.to_lowercase().str.replace_all("ß", "ss")

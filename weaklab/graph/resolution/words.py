@@ -122,11 +122,12 @@ class Words:
     def found(self, own: Array, other: Array, fields: Array) -> Array:
         """For each pair and field, how much of `own`'s total the other record has, anywhere."""
         found = np.zeros((len(own), fields.max() + 1), np.float32)
-        _add_found(found, own.astype(int), other.astype(int), fields, *self._lists)
+        _add_found(found, own.astype(int), other.astype(int), fields, *self.lists)
         return found
 
     @cached_property
-    def _lists(self) -> tuple[Array, ...]:
+    def lists(self) -> tuple[Array, ...]:
+        """Each record's words and what it vouches for, as `_add_found` takes them."""
         record, column, word = np.ascontiguousarray(self.cells.to_numpy().T, int)
         starts, offered = np.searchsorted(record, np.arange(self.size + 1)), self.offered
         offers = offered.indptr.astype(int), offered.indices.astype(int), offered.data
