@@ -82,7 +82,7 @@ def _halves(words: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], tuple[str
 def _non_nouns(counts: pl.DataFrame) -> list[str]:
     """Words that seldom stand where English has its nouns. Of another language, nothing is said."""
     words = counts.filter(~pl.col("words").str.contains(" ", literal=True))
-    if words["as_noun"].sum() < _ENGLISH * words["otherwise"].sum():
+    if words["as_noun"].sum() < _ENGLISH * int(words["otherwise"].sum()):
         return []
     uses = pl.col("as_noun") + pl.col("otherwise")
     is_seldom = (pl.col("as_noun") < _NOUN_SHARE * uses) & (uses >= _ENOUGH_USES)
