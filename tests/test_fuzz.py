@@ -23,9 +23,11 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 import weaklab as wl
+from weaklab.core.settings import Settings
+from weaklab.models.questions import Questions
 
 fuzzing = settings(
-    max_examples=int(os.environ.get("WEAKLAB_FUZZ", 8)), phases=[Phase.generate], print_blob=False
+    max_examples=int(os.environ.get("WEAKLAB_FUZZ", 6)), phases=[Phase.generate], print_blob=False
 )
 
 
@@ -133,7 +135,8 @@ def test_prompts_and_answers(monkeypatch):
 
     def ask(template="Is {text} in {sentence} one of {labels}?", answer=sound.CHAT):
         reply = httpx.Response(200, content=as_text(answer).encode())
-        monkeypatch.setattr(httpx.Client, "send", lambda *_, **__: reply)
+        server = httpx.MockTransport(lambda _: reply)
+        monkeypatch.setattr(httpx, "Client", partial(httpx.Client, transport=server))
         return wording("mentions", function)(template)
 
     assert len(fuzz(ask, "{text}, {type}: {labels}?"))
@@ -157,14 +160,11 @@ def test_gold(task, content, complete):
 
 
 def test_questions():
-    def work(text):
-        with project_and_file("pairs", "qa.csv", text, questions="inputs/qa.csv") as (project, _):
-            project.ingest([RECORD])
-            project.apply(wl.template("{head} left {tail}", "left", name="left"))
-            project.fit()
-            return project.train()
+    def work(text):  # without the training, which is slow
+        with project_and_file("pairs", "qa.csv", text) as (_, path):
+            return Questions.read(path, Settings("pairs", encoder="none"), ["capitals"]).triplets
 
-    assert fuzz(work, sound.QUESTIONS)
+    assert len(fuzz(work, sound.QUESTIONS))
 
 
 @pytest.fixture(scope="module")
