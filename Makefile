@@ -29,6 +29,7 @@ bench: $(VENV)/.bench
 	for script in $(filter-out %/harness.py,$(wildcard benchmarks/*.py)); do \
 		$(BIN)/python $$script || exit 1; \
 	done
+	$(BIN)/python benchmarks/support/chart.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
