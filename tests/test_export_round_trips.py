@@ -169,7 +169,8 @@ def test_figer_keeps_the_labelled_mentions(written, corpus):
 def test_wrench_keeps_the_votes_on_mentions(written, corpus):
     path = written(corpus, "out", "wrench")
     text = {record.id: record.text for record in read(path)}
-    votes = [(ink(text[id][a:b]), label) for _, id, a, b, _, label in Wrench(path).votes()]
+    cast = Wrench(path).votes("mentions")
+    votes = [(ink(text[id][a:b]), label) for _, id, a, b, _, label in cast]
     assert votes == all_entities(corpus)
 
 
