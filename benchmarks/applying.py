@@ -139,13 +139,15 @@ def pairs_beside_snorkel() -> None:
         rules = list(csv.DictReader(file, delimiter="\t"))
 
     def theirs(rule: dict[str, str]) -> Any:
-        search, wanted = re.compile(rule["pattern"]).search, [rule[name] for name in PAIR_TESTS]
+        search, (order, head, tail) = re.compile(rule["pattern"]).search, map(rule.get, PAIR_TESTS)
 
         def vote(row: Any) -> int:
-            fits = all(
-                not w or w == getattr(row, n) for n, w in zip(PAIR_TESTS, wanted, strict=True)
+            fits = (
+                (not order or row.order == order)
+                and (not head or row.head_type == head)
+                and (not tail or row.tail_type == tail)
             )
-            return 0 if fits and search(row.between) else -1
+            return 0 if fits and search(row.gap) else -1
 
         return LabelingFunction(rule["name"], vote)
 
@@ -158,7 +160,7 @@ def pairs_beside_snorkel() -> None:
             rows.append((between, between.split(), order, head["type"], tail["type"]))
         if len(rows) >= PEER_MENTIONS:
             break
-    frame = pl.DataFrame(rows, ["between", "tokens", *PAIR_TESTS], orient="row").to_pandas()
+    frame = pl.DataFrame(rows, ["gap", "tokens", *PAIR_TESTS], orient="row").to_pandas()
     with scratch_project(folder / "labels.txt", task="pairs", encoder="none") as project:
         project.ingest(corpus)
         took = first_apply(project, f"rules = wl.rules({str(folder / 'rules.tsv')!r})")
