@@ -21,9 +21,9 @@ DATA_VARIABLE = "WEAKLAB_DATA"
 
 
 def data(*parts: str) -> Path:
-    """A path in the folder of public data sets, which docs/benchmarks.md describes."""
+    """A path in the folder of public data sets, which docs/benchmark-data.md describes."""
     if DATA_VARIABLE not in os.environ:
-        sys.exit(f"Set {DATA_VARIABLE} to the folder of data sets; see docs/benchmarks.md.")
+        sys.exit(f"Set {DATA_VARIABLE} to the folder of data sets; see docs/benchmark-data.md.")
     return Path(os.environ[DATA_VARIABLE], *parts).resolve()
 
 
