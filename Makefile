@@ -14,7 +14,7 @@ demo: $(VENV)/.core
 	@echo "The project is in demo/, its labels in demo/labels.jsonl, its report in demo/report.html."
 
 test: $(VENV)/.test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

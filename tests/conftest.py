@@ -58,6 +58,8 @@ def make_project(tmp_path):
 
 def pytest_sessionfinish(session):
     """CI has everything that the tests need, so there a skip is a failure."""
+    if hasattr(session.config, "workerinput"):  # the process that gathers the results decides
+        return
     skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
     if skipped and os.environ.get("WEAKLAB_NO_SKIPS"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
